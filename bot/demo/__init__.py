@@ -1,0 +1,1 @@
+"""A stand-in GitHub and Slack, and the demo that runs on them. The tests use them too."""

@@ -1,0 +1,111 @@
+"""What the stand-in GitHub holds. The conformance cases load straight into these shapes."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from gtp_reader.clock import Clock
+
+
+def fake_sha(*parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:40]
+
+
+@dataclass(slots=True)
+class Comment:
+    id: int
+    body: str | None
+    created_at: datetime
+    updated_at: datetime
+    login: str | None = "agent"
+
+
+@dataclass(slots=True)
+class Issue:
+    title: str
+    created_at: datetime
+    updated_at: datetime
+    state: str = "open"
+    comments: list[Comment] = field(default_factory=list)
+    blocked_by: list[int] = field(default_factory=list)
+    # The repository and number that it was transferred to.
+    moved_to: tuple[str, int] | None = None
+
+
+@dataclass(slots=True)
+class File:
+    filename: str
+    status: str = "modified"
+    previous_filename: str | None = None
+
+
+@dataclass(slots=True)
+class Pull:
+    created_at: datetime
+    updated_at: datetime
+    head_ref: str
+    head_sha: str
+    head_repo_id: int | None
+    files: list[File]
+    state: str = "open"
+    merged_at: datetime | None = None
+    changed_files: int | None = None
+
+
+@dataclass(slots=True)
+class CheckRun:
+    head_sha: str
+    status: str
+    conclusion: str | None
+    completed_at: datetime | None
+    name: str = "tests"
+
+
+@dataclass(slots=True)
+class Fault:
+    # A regular expression, searched in the path after the repository's name, with the query.
+    path: str
+    status: int
+
+
+@dataclass(slots=True)
+class Repo:
+    id: int
+    private: bool = False
+    default_branch: str = "main"
+    branches: dict[str, str] = field(default_factory=dict)
+    issues: dict[int, Issue] = field(default_factory=dict)
+    pulls: dict[int, Pull] = field(default_factory=dict)
+    check_runs: dict[int, CheckRun] = field(default_factory=dict)
+    # Commit, then path, to "file" or "dir".
+    contents: dict[str, dict[str, str]] = field(default_factory=dict)
+    former_names: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
+    # "repository", "issue", "branch" or "pull": what differs on every read.
+    unstable: str | None = None
+
+    def next_number(self) -> int:
+        return max((*self.issues, *self.pulls), default=0) + 1
+
+
+@dataclass
+class World:
+    clock: Clock
+    repos: dict[str, Repo] = field(default_factory=dict)
+    _serial: int = 3_100_000_000
+
+    def repo(self, name: str) -> Repo:
+        if name not in self.repos:
+            self.repos[name] = Repo(self.serial() % 10**6, branches={"main": fake_sha(name)})
+        return self.repos[name]
+
+    def serial(self) -> int:
+        self._serial += 1
+        return self._serial
+
+    def rename(self, old: str, new: str) -> None:
+        self.repos[new] = self.repos.pop(old)
+        self.repos[new].former_names.append(old.lower())
+
+    def name_of(self, repo: Repo) -> str:
+        return next(name for name, other in self.repos.items() if other is repo)

@@ -1,0 +1,1 @@
+"""Reading GitHub: requests, pacing, sign-in and the ETag cache."""

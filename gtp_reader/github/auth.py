@@ -1,0 +1,43 @@
+"""Who the requests are made as."""
+
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from gtp_reader.github.pacing import Budget
+
+
+@dataclass
+class Identity:
+    """A token with its own hourly limit."""
+
+    token: str | None = field(repr=False)
+    budget: Budget = field(default_factory=Budget)
+
+
+class Auth(Protocol):
+    async def identity(self, repo: str) -> Identity:
+        """Raises GitHubError if there is none for this repository."""
+
+    def refused(self, token: str | None) -> bool:
+        """Note that GitHub answered 401. Return whether another try would use a new token."""
+
+    def budget(self, repo: str) -> Budget: ...
+
+    def budgets(self) -> list[Budget]: ...
+
+
+class TokenAuth:
+    def __init__(self, token: str | None) -> None:
+        self._identity = Identity(token)
+
+    async def identity(self, repo: str) -> Identity:
+        return self._identity
+
+    def refused(self, token: str | None) -> bool:
+        return False
+
+    def budget(self, repo: str) -> Budget:
+        return self._identity.budget
+
+    def budgets(self) -> list[Budget]:
+        return [self._identity.budget]

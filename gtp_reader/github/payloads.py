@@ -1,0 +1,170 @@
+"""GitHub's replies, reduced to the fields in use. What these models dump is what the cache keeps."""
+
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, model_validator
+
+from gtp_reader.protocol import facts
+from gtp_reader.protocol.carrier import has_marker, near_miss
+from gtp_reader.protocol.targets import parse_target
+from gtp_reader.protocol.urls import IssueRef, PullRef
+
+T = TypeVar("T")
+
+
+def _encodable(value: object) -> object:
+    # A lone surrogate cannot be stored or printed. As an escape, it still spoils the JSON that it stood in.
+    return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
+
+
+def _only_if_record_like(value: object) -> object:
+    if isinstance(value, str) and not (has_marker(value) or near_miss(value)):
+        return ""
+    return "" if value is None else _encodable(value)
+
+
+Text = Annotated[str, BeforeValidator(_encodable)]
+
+
+class _Fields(BaseModel):
+    model_config = ConfigDict(defer_build=True)
+
+
+class Payload(_Fields, Generic[T]):
+    def fact(self) -> T:
+        raise NotImplementedError
+
+
+class _Numbered(Payload[T]):
+    number: int
+    html_url: str
+
+    @model_validator(mode="after")
+    def _has_a_repository(self) -> Self:
+        if not isinstance(parse_target(self.html_url), IssueRef | PullRef):
+            raise ValueError("html_url is not on github.com")
+        return self
+
+    @property
+    def repo(self) -> str:
+        return "/".join(self.html_url.split("/")[3:5])
+
+
+class Repository(Payload[facts.Repository]):
+    id: int
+    full_name: str
+    default_branch: Text
+    private: bool
+
+    def fact(self) -> facts.Repository:
+        return facts.Repository(self.id, self.full_name, self.default_branch, self.private)
+
+
+class Issue(_Numbered[facts.Issue]):
+    title: Text
+    state: str
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+    comments: int
+    pull_request: _Fields | None = None
+
+    def fact(self) -> facts.Issue:
+        ref, is_pull = IssueRef(self.repo, self.number), self.pull_request is not None
+        return facts.Issue(
+            ref, self.title, self.state == "open", is_pull, self.created_at, self.updated_at, self.comments
+        )
+
+
+class Comment(Payload[facts.Comment]):
+    id: int
+    body: Annotated[str, BeforeValidator(_only_if_record_like)] = ""
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+
+    def fact(self) -> facts.Comment:
+        return facts.Comment(self.id, self.body, self.created_at, self.updated_at)
+
+
+class _RepositoryId(_Fields):
+    id: int
+
+
+class _Side(_Fields):
+    repo: _RepositoryId | None = None
+    ref: Text
+    sha: str
+
+    @property
+    def repo_id(self) -> int | None:
+        return self.repo.id if self.repo else None
+
+
+class Pull(_Numbered[facts.Pull]):
+    state: str
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+    merged_at: AwareDatetime | None
+    base: _Side
+    head: _Side
+    changed_files: int | None = None
+
+    def fact(self) -> facts.Pull:
+        return facts.Pull(
+            ref=PullRef(self.repo, self.number),
+            is_open=self.state == "open",
+            created_at=self.created_at,
+            merged_at=self.merged_at,
+            base_repo_id=self.base.repo_id,
+            base_ref=self.base.ref,
+            base_sha=self.base.sha,
+            head_repo_id=self.head.repo_id,
+            head_ref=self.head.ref,
+            head_sha=self.head.sha,
+            changed_files=self.changed_files,
+            updated_at=self.updated_at,
+        )
+
+
+class ChangedFile(Payload[facts.ChangedFile]):
+    filename: Text
+    previous_filename: Text | None = None
+    status: str = "modified"
+
+    def fact(self) -> facts.ChangedFile:
+        return facts.ChangedFile(self.filename, self.previous_filename, self.status == "removed")
+
+
+class CheckRun(Payload[facts.CheckRun]):
+    id: int
+    name: Text
+    head_sha: str
+    status: Text
+    conclusion: Text | None = None
+    completed_at: AwareDatetime | None = None
+
+    def fact(self) -> facts.CheckRun:
+        return facts.CheckRun(self.id, self.name, self.head_sha, self.status, self.conclusion, self.completed_at)
+
+
+class _Commit(_Fields):
+    sha: str
+
+
+class GitRef(Payload[tuple[str, str]]):
+    ref: Text
+    object: _Commit
+
+    def fact(self) -> tuple[str, str]:
+        return self.ref.removeprefix("refs/heads/"), self.object.sha
+
+
+class Content(Payload[bool]):
+    type: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _a_list_is_a_folder(cls, value: Any) -> Any:
+        return {"type": "dir"} if isinstance(value, list) else value
+
+    def fact(self) -> bool:
+        return self.type == "file"

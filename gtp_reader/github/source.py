@@ -1,0 +1,109 @@
+"""Answer the rules' reads from GitHub."""
+
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from gtp_reader.access import Guard
+from gtp_reader.github import payloads
+from gtp_reader.github.cache import Cache
+from gtp_reader.github.client import Client
+from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.pacing import Priority
+from gtp_reader.github.pages import PAGE_SIZE, Endpoint, Pages
+from gtp_reader.protocol import facts
+from gtp_reader.protocol.facts import FailureKind, Read
+
+MAX_COMMENTS = 10_000
+# GitHub lists no more than 3,000 files of a pull request.
+_FILE_PAGES = 30
+_OBJECT = "application/vnd.github.object+json"
+
+
+class Source:
+    """With a guard, a private repository that it does not allow reads as a 404."""
+
+    def __init__(
+        self,
+        client: Client,
+        cache: Cache | None = None,
+        priority: Priority = Priority.COMMAND,
+        guard: Guard | None = None,
+    ) -> None:
+        self._pages, self._guard = Pages(client, cache or Cache(), priority), guard
+
+    def recall(self, read: Read[Any]) -> object:
+        try:
+            return self._value(read, self._pages.recall(self._endpoint(read)))
+        except GitHubError:
+            self._pages.cache.drop(self._endpoint(read).url)  # damaged, or written by another release
+            raise KeyError(read) from None
+
+    async def fetch(self, read: Read[Any]) -> object:
+        endpoint = self._endpoint(read)
+        try:
+            return self._value(read, await self._pages.fetch(endpoint))
+        except GitHubError as error:
+            if error.kind in (FailureKind.NOT_FOUND, FailureKind.GONE, FailureKind.BAD_REPLY):
+                self._pages.cache.drop(endpoint.url)
+            return read.failure(error.kind, error.status)
+
+    def _value(self, read: Read[Any], items: list[Any]) -> object:
+        match read:
+            case facts.RepoRead() if self._guard and not self._guard.allows(items[0].name, private=items[0].private):
+                return read.failure(FailureKind.NOT_FOUND, 404)
+            case facts.BranchRead():
+                return dict(items).get(read.branch)
+            case facts.BranchPullsRead():
+                pulls = {pull.ref.number: pull for pull in items if pull.head_ref == read.branch}
+                return tuple(pulls[number] for number in sorted(pulls))
+            case facts.CommentsRead():  # a comment can show on two pages while the list shifts
+                return tuple({comment.id: comment for comment in items}.values())
+            case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead():
+                return tuple(items)
+        return items[0]
+
+    def _endpoint(self, read: Read[Any]) -> Endpoint[Any]:
+        def at(path: str, payload: type[payloads.Payload[Any]], pages: int = 0, **options: Any) -> Endpoint[Any]:
+            query = options.pop("query", {}) | ({"per_page": PAGE_SIZE} if pages else {})
+            url = repository_url(self._pages.client, read.repo) + path + (f"?{urlencode(query)}" if query else "")
+            return Endpoint(read.repo, url, payload, pages, **options)
+
+        match read:
+            case facts.RepoRead():
+                return at("", payloads.Repository)
+            case facts.IssueRead():
+                return at(f"/issues/{read.number}", payloads.Issue)
+            case facts.CommentsRead():
+                path, pages = f"/issues/{read.number}/comments", MAX_COMMENTS // PAGE_SIZE
+                return at(path, payloads.Comment, pages, too_long=FailureKind.TOO_MANY_COMMENTS)
+            case facts.BlockersRead():
+                return at(f"/issues/{read.number}/dependencies/blocked_by", payloads.Issue, 1)
+            case facts.BranchRead():
+                # Unlike `git/ref`, this answers a missing branch with a list that can be revalidated for free.
+                return at(f"/git/matching-refs/heads/{_segments(read.branch)}", payloads.GitRef, 30)
+            case facts.BranchPullsRead():
+                head = f"{read.repo.partition('/')[0]}:{read.branch}"
+                return at("/pulls", payloads.Pull, 10, query={"state": "all", "head": head})
+            case facts.PullRead():
+                return at(f"/pulls/{read.number}", payloads.Pull)
+            case facts.FilesRead():
+                return at(f"/pulls/{read.number}/files", payloads.ChangedFile, _FILE_PAGES)
+            case facts.CheckRead():
+                return at(f"/check-runs/{read.id}", payloads.CheckRun)
+            case facts.CommitChecksRead():
+                return at(f"/commits/{quote(read.sha)}/check-runs", payloads.CheckRun, 10, list_key="check_runs")
+            case facts.ArtifactRead():
+                return at(
+                    f"/contents/{_segments(read.path)}", payloads.Content, query={"ref": read.sha}, accept=_OBJECT
+                )
+        raise TypeError(read)
+
+
+def repository_url(client: Client, repo: str) -> str:
+    return f"{client.api_url}/repos/{_segments(repo.lower())}"
+
+
+def _segments(path: str) -> str:
+    # A dot segment would be resolved on the way, and name another endpoint; with its slashes encoded it is not one.
+    has_dots = not {".", ".."}.isdisjoint(path.split("/"))
+    return quote(path, safe="").replace(".", "%2E") if has_dots else quote(path)

@@ -1,0 +1,177 @@
+"""Build a record from what a person gives and what GitHub knows. Preflight judges the result."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from urllib.parse import unquote
+
+from gtp_reader.protocol.claim import has_passed, is_running
+from gtp_reader.protocol.facts import CheckRead, CommitChecksRead, Facts, FilesRead, Pull
+from gtp_reader.protocol.records import Contract
+from gtp_reader.protocol.task import Task, load_task
+from gtp_reader.protocol.urls import ArtifactRef, CheckRef, IssueRef
+from gtp_reader.protocol.vocabulary import Details
+
+Fields = dict[str, object]
+
+_GITHUB = r"(?:https?://)?(?:www\.)?github\.com/([^/]+/[^/]+)"
+_CHECK_URL = re.compile(rf"{_GITHUB}/(?:runs/|actions/runs/\d+/job/|.*[?&]check_run_id=)(\d{{1,19}})(?:[/?&#].*)?")
+_FILE_URL = re.compile(rf"{_GITHUB}/(?:blob|blame|raw)/([^?#]+)(?:[?#].*)?")
+
+
+class Obstacle(StrEnum):
+    NO_OLD_CONTRACT = auto()
+    CONTRACT_INCOMPLETE = auto()
+    UNKNOWN_CONDITION = auto()
+    CONDITION_WEAKENED = auto()
+    NO_CONTRACT = auto()
+    NOT_STARTED = auto()
+    NO_PULL = auto()
+    CHECK_NEEDED = auto()
+    ARTIFACT_NEEDED = auto()
+    CHECK_AMBIGUOUS = auto()
+    CHECK_RUNNING = auto()
+
+
+class CannotDraftError(Exception):
+    def __init__(self, *obstacles: tuple[Obstacle, Details]) -> None:
+        self.obstacles = obstacles
+
+
+def _cannot(obstacle: Obstacle, **details: str | tuple[str, ...]) -> CannotDraftError:
+    return CannotDraftError((obstacle, details))
+
+
+@dataclass(frozen=True)
+class ContractDraft:
+    goal: str | None = None
+    scope: Sequence[str] = ()
+    added_scope: Sequence[str] = ()
+    # Condition id to (evidence kind, text).
+    conditions: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    dropped: Sequence[str] = ()
+    predecessor: IssueRef | None = None
+
+    def fields(self, facts: Facts, task: Task) -> Fields:
+        old = self._old_contract(facts)
+        carried = {key: value.model_dump() for key, value in old.done_conditions.items()} if old else {}
+        if unknown := [key for key in self.dropped if key not in carried]:
+            raise _cannot(Obstacle.UNKNOWN_CONDITION, condition=unknown[0], expected=tuple(carried))
+        conditions = {key: value for key, value in carried.items() if key not in self.dropped}
+        for key, (kind, text) in self.conditions.items():
+            if kind == "artifact" and conditions.get(key, {}).get("evidence_kind") == "check":
+                raise _cannot(Obstacle.CONDITION_WEAKENED, condition=key)
+            conditions[key] = {"text": text, "evidence_kind": kind}
+        goal = self.goal or (old.goal if old else None)
+        scope = list(dict.fromkeys([*(self.scope or (old.scope if old else ())), *self.added_scope]))
+        needed = {"--goal": goal, "--scope": scope, "--check / --artifact": conditions}
+        if missing := tuple(option for option, value in needed.items() if not value):
+            raise _cannot(Obstacle.CONTRACT_INCOMPLETE, options=missing)
+        return {"type": "contract", "goal": goal, "scope": scope, "done_conditions": conditions}
+
+    def _old_contract(self, facts: Facts) -> Contract | None:
+        if self.predecessor is None:
+            return None
+        contract = load_task(facts, self.predecessor).history.contract
+        if contract is None:
+            raise _cannot(Obstacle.NO_OLD_CONTRACT, issue=str(self.predecessor))
+        return contract.record
+
+
+@dataclass(frozen=True)
+class StartDraft:
+    branch: str
+
+    def fields(self, facts: Facts, task: Task) -> Fields:
+        if task.history.contract is None:
+            raise _cannot(Obstacle.NO_CONTRACT)
+        return {"type": "start", "contract_ref": task.history.contract.url, "branch": self.branch}
+
+
+@dataclass(frozen=True)
+class StopDraft:
+    successor: IssueRef | None = None
+
+    def fields(self, facts: Facts, task: Task) -> Fields:
+        if self.successor is None:
+            return {"type": "stop", "reason": "abandoned", "successor_ref": None}
+        successor = IssueRef(task.repository_named(facts, self.successor.repo).name, self.successor.number)
+        return {"type": "stop", "reason": "superseded", "successor_ref": successor.url}
+
+
+@dataclass(frozen=True)
+class DoneDraft:
+    # Condition id to a check's name, a path or a URL.
+    evidence: Mapping[str, str] = field(default_factory=dict)
+    allow_pending: bool = False
+
+    def fields(self, facts: Facts, task: Task) -> Fields:
+        if not task.history.is_bound:
+            raise _cannot(Obstacle.NOT_STARTED)
+        conditions = task.contract.done_conditions
+        if unknown := [key for key in self.evidence if key not in conditions]:
+            raise _cannot(Obstacle.UNKNOWN_CONDITION, condition=unknown[0], expected=tuple(conditions))
+        pull, evidence, obstacles = _pull_to_claim(facts, task), {}, list[tuple[Obstacle, Details]]()
+        for key, condition in conditions.items():
+            resolve = self._check if condition.evidence_kind == "check" else self._artifact
+            try:
+                evidence[key] = resolve(facts, task, pull, key)
+            except CannotDraftError as error:
+                obstacles += error.obstacles
+        if obstacles:
+            raise CannotDraftError(*obstacles)
+        return {"type": "done", "pr_ref": pull.ref.url, "head_sha": pull.head_sha, "evidence": evidence}
+
+    def _check(self, facts: Facts, task: Task, pull: Pull, key: str) -> str:
+        given = self.evidence.get(key, "")
+        if match := _CHECK_URL.fullmatch(given):
+            ref = CheckRef(task.repository_named(facts, match[1]).name, int(match[2]))
+        else:
+            checks = facts.need(CommitChecksRead(task.repo.name, pull.head_sha))
+            named = [check for check in checks if check.name == given]
+            named = named or [check for check in checks if check.name.lower() == given.lower()]
+            if not named:
+                names = tuple(dict.fromkeys(check.name for check in sorted(checks, key=has_passed, reverse=True)))
+                raise _cannot(Obstacle.CHECK_NEEDED, condition=key, candidates=names)
+            if len(named) > 1:
+                urls = tuple(CheckRef(task.repo.name, check.id).url for check in named)
+                raise _cannot(Obstacle.CHECK_AMBIGUOUS, condition=key, candidates=urls)
+            ref = CheckRef(task.repo.name, named[0].id)
+        if (
+            ref.repo == task.repo.name
+            and not self.allow_pending
+            and is_running(facts.need(CheckRead(ref.repo, ref.id)))
+        ):
+            raise _cannot(Obstacle.CHECK_RUNNING, condition=key, check_url=ref.url)
+        return ref.url
+
+    def _artifact(self, facts: Facts, task: Task, pull: Pull, key: str) -> str:
+        given = self.evidence.get(key, "")
+        if match := _FILE_URL.fullmatch(given):
+            repo, rest = task.repository_named(facts, match[1]).name, unquote(match[2]).removeprefix("refs/heads/")
+            if pinned := re.fullmatch(r"([0-9a-f]{40})/(.+)", rest):
+                return ArtifactRef(repo, pinned[1], pinned[2]).url
+            if rest.startswith(f"{task.branch}/"):
+                return ArtifactRef(repo, pull.head_sha, rest.removeprefix(f"{task.branch}/")).url
+        elif given and "://" not in given:
+            return ArtifactRef(task.repo.name, pull.head_sha, given.removeprefix("./")).url
+        files = facts.need(FilesRead(task.repo.name, pull.ref.number))
+        raise _cannot(Obstacle.ARTIFACT_NEEDED, condition=key, candidates=tuple(f.path for f in files if not f.removed))
+
+
+def _pull_to_claim(facts: Facts, task: Task) -> Pull:
+    """The newest of the task's pull requests, an open one if there is one."""
+    ours = [pull for pull in facts.need(task.pulls_read) if not task.why_not_ours(pull)]
+    if not ours:
+        raise _cannot(Obstacle.NO_PULL, branch=task.branch)
+    return max(ours, key=lambda pull: (pull.is_open, pull.ref.number))
+
+
+Draft = ContractDraft | StartDraft | DoneDraft | StopDraft
+
+
+def build_record(facts: Facts, ref: IssueRef, draft: Draft, record_id: str) -> Fields:
+    """Raises CannotDraftError when something is missing, and NoStateError when GitHub could not be read."""
+    fields = draft.fields(facts, load_task(facts, ref))
+    return {"gtp": "1.0", "type": fields["type"], "id": record_id} | fields

@@ -1,0 +1,280 @@
+"""What GitHub showed, and the reads that ask for it.
+
+A field marked `compare=False` may move without spoiling a snapshot.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from enum import StrEnum, auto
+from functools import cached_property
+from typing import Any, ClassVar, Generic, TypeVar, cast
+from urllib.parse import quote
+
+from gtp_reader.protocol.carrier import Carrier, parse_carrier
+from gtp_reader.protocol.urls import WEB, ArtifactRef, CheckRef, IssueRef, PullRef
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Repository:
+    id: int
+    name: str
+    default_branch: str
+    private: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Issue:
+    ref: IssueRef
+    title: str
+    is_open: bool
+    is_pull: bool
+    created_at: datetime
+    updated_at: datetime
+    comment_count: int = field(compare=False)
+
+
+@dataclass(frozen=True)
+class Comment:
+    id: int
+    body: str
+    created_at: datetime
+    updated_at: datetime
+
+    @cached_property
+    def carrier(self) -> Carrier | None:
+        return parse_carrier(self.body)
+
+
+@dataclass(frozen=True, slots=True)
+class Pull:
+    ref: PullRef
+    is_open: bool
+    created_at: datetime
+    merged_at: datetime | None
+    base_repo_id: int | None
+    base_ref: str
+    base_sha: str
+    head_repo_id: int | None
+    head_ref: str
+    head_sha: str
+    # Lists leave it out.
+    changed_files: int | None
+    updated_at: datetime = field(compare=False)
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedFile:
+    path: str
+    previous_path: str | None
+    removed: bool
+
+
+@dataclass(frozen=True, slots=True)
+class CheckRun:
+    id: int
+    name: str
+    head_sha: str
+    status: str
+    conclusion: str | None
+    completed_at: datetime | None
+
+
+class FailureKind(StrEnum):
+    NOT_FOUND = auto()
+    GONE = auto()
+    UNAUTHORIZED = auto()
+    FORBIDDEN = auto()
+    RATE_LIMITED = auto()
+    SERVER_ERROR = auto()
+    NETWORK = auto()
+    BAD_REPLY = auto()
+    TOO_LARGE = auto()
+    TOO_MANY_COMMENTS = auto()
+    NOT_AN_ISSUE = auto()
+    BRANCH_MISSING = auto()
+    BRANCH_LAGS = auto()
+    FILES_INCOMPLETE = auto()
+    CHECK_INCOMPLETE = auto()
+    SAME_SECOND = auto()
+    UNSTABLE = auto()
+
+
+# Failures that say nothing about the task and pass by themselves.
+OUTAGES = frozenset({FailureKind.RATE_LIMITED, FailureKind.SERVER_ERROR, FailureKind.NETWORK, FailureKind.UNAUTHORIZED})
+
+
+@dataclass(frozen=True, slots=True)
+class Failure:
+    kind: FailureKind
+    url: str
+    status: int | None = None
+    # The kind of thing that was being read: a `Read.subject`.
+    subject: str = "issue"
+
+
+@dataclass(frozen=True)
+class Read(Generic[T]):
+    repo: str
+    subject: ClassVar[str]
+    # Whether the verdict stands only if this held still while it was read.
+    in_snapshot: ClassVar[bool] = True
+
+    @property
+    def url(self) -> str:
+        """Where a person would look at it."""
+        return f"{WEB}/{self.repo}"
+
+    def failure(self, kind: FailureKind, status: int | None = None) -> Failure:
+        return Failure(kind, self.url, status, self.subject)
+
+
+@dataclass(frozen=True)
+class RepoRead(Read[Repository]):
+    subject = "repository"
+
+
+@dataclass(frozen=True)
+class _AboutIssue(Read[T]):
+    number: int
+    subject = "issue"
+
+    @property
+    def url(self) -> str:
+        return IssueRef(self.repo, self.number).url
+
+
+class IssueRead(_AboutIssue[Issue]):
+    pass
+
+
+class CommentsRead(_AboutIssue[tuple[Comment, ...]]):
+    pass
+
+
+class BlockersRead(_AboutIssue[tuple[Issue, ...]]):
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class _AboutBranch(Read[T]):
+    branch: str
+
+    @property
+    def url(self) -> str:
+        return f"{WEB}/{self.repo}/tree/{quote(self.branch)}"
+
+
+class BranchRead(_AboutBranch[str | None]):
+    """The branch's commit, or None if there is no such branch."""
+
+    subject = "branch"
+
+
+class BranchPullsRead(_AboutBranch[tuple[Pull, ...]]):
+    subject = "pull"
+
+
+@dataclass(frozen=True)
+class _AboutPull(Read[T]):
+    number: int
+    subject = "pull"
+
+    @property
+    def url(self) -> str:
+        return PullRef(self.repo, self.number).url
+
+
+class PullRead(_AboutPull[Pull]):
+    pass
+
+
+class FilesRead(_AboutPull[tuple[ChangedFile, ...]]):
+    pass
+
+
+@dataclass(frozen=True)
+class CheckRead(Read[CheckRun]):
+    id: int
+    subject = "check"
+    in_snapshot = False
+
+    @property
+    def url(self) -> str:
+        return CheckRef(self.repo, self.id).url
+
+
+@dataclass(frozen=True)
+class CommitChecksRead(Read[tuple[CheckRun, ...]]):
+    sha: str
+    subject = "check"
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class ArtifactRead(Read[bool]):
+    """Whether the path is a file at that commit."""
+
+    sha: str
+    path: str
+    subject = "artifact"
+    in_snapshot = False
+
+    @property
+    def url(self) -> str:
+        return ArtifactRef(self.repo, self.sha, self.path).url
+
+
+class NotReadYetError(Exception):
+    """The rules need a fact that has not been fetched. `Facts.wanted` names it."""
+
+
+class NoStateError(Exception):
+    def __init__(self, failure: Failure) -> None:
+        self.failure = failure
+
+
+@dataclass(frozen=True)
+class Facts:
+    """The facts read so far. It notes what the rules asked for, so that the reader can fetch and confirm it."""
+
+    known: Mapping[Read[Any], object]
+    wanted: set[Read[Any]] = field(default_factory=set)
+    relied_on: set[Read[Any]] = field(default_factory=set)
+    supposed: Mapping[Read[Any], object] = field(default_factory=dict)
+
+    def need(self, read: Read[T]) -> T:
+        self.wanted.add(read)
+        if read not in self.known:
+            raise NotReadYetError
+        self.relied_on.add(read)
+        value = self.supposed.get(read, self.known[read])
+        if isinstance(value, Failure):
+            raise NoStateError(value)
+        return cast(T, value)
+
+    def peek(self, read: Read[T]) -> T | None:
+        """Ask for a fact without depending on it."""
+        return self.attempt(lambda facts: facts.need(read))
+
+    def attempt(self, rule: Callable[["Facts"], T]) -> T | None:
+        """Apply a rule that no verdict depends on. None if a fact that it needs is absent or failed."""
+        try:
+            return rule(Facts(self.known, self.wanted, set(), self.supposed))
+        except (NotReadYetError, NoStateError):
+            return None
+
+    def supposing(self, changes: Mapping[Read[Any], object]) -> "Facts":
+        return Facts(self.known, self.wanted, self.relied_on, {**self.supposed, **changes})
+
+    def moment_after(self, now: datetime) -> datetime:
+        """When a comment posted `now` would be dated: after all that was read, even if this clock is behind."""
+        values = [*self.known.values(), *self.supposed.values()]
+        items = [item for value in values for item in (value if isinstance(value, tuple) else (value,))]
+        times = [at for item in items for name in _EVENT_TIMES if (at := getattr(item, name, None))]
+        return max([now.replace(microsecond=0), *(at + timedelta(seconds=1) for at in times)])
+
+
+_EVENT_TIMES = ("created_at", "merged_at", "completed_at")

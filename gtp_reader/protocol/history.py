@@ -1,0 +1,213 @@
+"""Fold an issue's comments into the records that count and the problems among them."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from itertools import islice
+from typing import Any, Generic, TypeVar
+
+from gtp_reader.protocol.carrier import apparent_type
+from gtp_reader.protocol.facts import Comment
+from gtp_reader.protocol.records import Contract, Done, Record, Start, Stop
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import Cause, Details, HaltReason
+
+R = TypeVar("R", bound=Record)
+
+# A problem names at most this many earlier comments; naming all would grow with the square of the history.
+_MOST_NAMED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    cause: Cause
+    urls: tuple[str, ...]
+    # The comments among the URLs. The first is behind the first URL.
+    comment_ids: tuple[int, ...]
+    details: Details = field(default_factory=dict)
+
+    @property
+    def reason(self) -> HaltReason:
+        return self.cause.reason
+
+
+@dataclass(slots=True)
+class Entry(Generic[R]):
+    """A record and the comments that carry it: the first, then its repeats."""
+
+    record: R
+    issue: IssueRef
+    comments: list[Comment]
+
+    @property
+    def url(self) -> str:
+        return self.issue.comment_url(self.comments[0].id)
+
+    @property
+    def urls(self) -> list[str]:
+        return [self.issue.comment_url(comment.id) for comment in self.comments]
+
+    @property
+    def posted_at(self) -> datetime:
+        return self.comments[0].created_at
+
+    def problem(self, cause: Cause, *urls: str, **details: str | tuple[str, ...]) -> Problem:
+        return Problem(cause, (self.url, *urls), (self.comments[0].id,), details)
+
+
+@dataclass
+class History:
+    issue: IssueRef
+    carriers: list[Comment] = field(default_factory=list)
+    repeats: set[int] = field(default_factory=set)
+    problems: list[Problem] = field(default_factory=list)
+    # The records that count, oldest first, by id.
+    contracts: dict[str, Entry[Contract]] = field(default_factory=dict)
+    starts: dict[str, Entry[Start]] = field(default_factory=dict)
+    dones: dict[str, Entry[Done]] = field(default_factory=dict)
+    bound_contract: Entry[Contract] | None = None
+    start: Entry[Start] | None = None
+    stop: Entry[Stop] | None = None
+
+    @property
+    def contract(self) -> Entry[Contract] | None:
+        """The bound Contract, or else the only one that counts."""
+        return self.bound_contract or (next(iter(self.contracts.values())) if len(self.contracts) == 1 else None)
+
+    @property
+    def is_bound(self) -> bool:
+        return bool(self.start and self.bound_contract)
+
+    @property
+    def claim(self) -> Entry[Done] | None:
+        oldest = next(iter(self.dones.values()), None)
+        if oldest and self.start and self.bound_contract and not _misfit(oldest, self.bound_contract.record):
+            return oldest
+        return None
+
+    def problem(self, cause: Cause, *comments: Comment, **details: str | tuple[str, ...]) -> Problem:
+        ids = tuple(comment.id for comment in comments)
+        return Problem(cause, tuple(map(self.issue.comment_url, ids)), ids, details)
+
+
+def fold(issue: IssueRef, comments: Iterable[Comment]) -> History:
+    folder = _Folder(History(issue))
+    for comment in sorted(comments, key=lambda comment: comment.id):
+        if comment.carrier:
+            folder.take(comment)
+    return folder.history
+
+
+class _Folder:
+    def __init__(self, history: History) -> None:
+        self.history = history
+        self._by_content: dict[str, Entry[Any]] = {}
+        self._by_id: dict[str, list[Comment]] = defaultdict(list)
+
+    def take(self, comment: Comment) -> None:
+        assert comment.carrier
+        history, record = self.history, comment.carrier.record
+        history.carriers.append(comment)
+        if record is None or comment.updated_at != comment.created_at:
+            self._reject(comment)
+            return
+        earlier = self._by_id[record.id][:_MOST_NAMED]
+        self._by_id[record.id].append(comment)
+        content = json.dumps(comment.carrier.value, sort_keys=True)
+        if original := self._by_content.get(content):
+            original.comments.append(comment)
+            history.repeats.add(comment.id)
+            return
+        entry = self._by_content[content] = Entry(record, history.issue, [comment])
+        if history.stop:
+            self._report(Cause.RECORD_AFTER_STOP, comment)
+        elif earlier:
+            self._report(Cause.REUSED_ID, *earlier, comment, id=record.id)
+            self._discount(record.id)
+        else:
+            self._count(entry)
+
+    def _report(self, cause: Cause, *comments: Comment, **details: str | tuple[str, ...]) -> None:
+        self.history.problems.append(self.history.problem(cause, *comments, **details))
+
+    def _reject(self, comment: Comment) -> None:
+        assert comment.carrier
+        if self.history.stop:
+            self._report(Cause.RECORD_AFTER_STOP, comment)
+        elif comment.updated_at != comment.created_at:
+            self._report(Cause.EDITED_RECORD, comment)
+        else:
+            cause = Cause.MALFORMED_STOP if apparent_type(comment.body) == "stop" else Cause.MALFORMED_RECORD
+            error = comment.carrier.errors[0]
+            self._report(cause, comment, error=error.code, json_path=error.path)
+
+    def _discount(self, record_id: str) -> None:
+        history = self.history
+        for counted in (history.contracts, history.starts, history.dones):
+            counted.pop(record_id, None)
+        if history.start and history.start.record.id == record_id:
+            history.start = None
+        if history.bound_contract and history.bound_contract.record.id == record_id:
+            history.bound_contract = None
+
+    def _count(self, entry: Entry[Any]) -> None:
+        match entry.record:
+            case Stop():
+                self.history.stop = entry
+            case Contract():
+                self._count_contract(entry)
+            case Start():
+                self._count_start(entry)
+            case Done():
+                self._count_done(entry)
+
+    def _count_contract(self, entry: Entry[Contract]) -> None:
+        history = self.history
+        history.contracts[entry.record.id] = entry
+        if history.start:
+            self._report(Cause.CONTRACT_AFTER_START, entry.comments[0])
+        elif len(history.contracts) > 1:
+            self._report(Cause.SECOND_CONTRACT, *_first_comments(history.contracts, entry))
+
+    def _count_start(self, entry: Entry[Start]) -> None:
+        history = self.history
+        history.starts[entry.record.id] = entry
+        if len(history.starts) > 1:
+            self._report(Cause.SECOND_START, *_first_comments(history.starts, entry))
+            return
+        if len(history.contracts) != 1:
+            self._report(Cause.START_WITHOUT_CONTRACT, entry.comments[0], *_first_comments(history.contracts))
+            return
+        [contract], cited = history.contracts.values(), entry.record.cited
+        if cited.number == history.issue.number and any(c.id == cited.comment_id for c in contract.comments):
+            history.start, history.bound_contract = entry, contract
+        else:
+            problem = entry.problem(Cause.WRONG_CONTRACT_REF, entry.record.contract_ref, contract_url=contract.url)
+            history.problems.append(problem)
+
+    def _count_done(self, entry: Entry[Done]) -> None:
+        history = self.history
+        history.dones[entry.record.id] = entry
+        if len(history.dones) > 1:
+            self._report(Cause.SECOND_DONE, *_first_comments(history.dones, entry))
+        elif not (history.start and history.bound_contract):
+            self._report(Cause.DONE_WITHOUT_START, entry.comments[0])
+        elif problem := _misfit(entry, history.bound_contract.record):
+            history.problems.append(problem)
+
+
+def _first_comments(counted: dict[str, Entry[R]], *newest: Entry[R]) -> list[Comment]:
+    entries = [*islice(counted.values(), _MOST_NAMED), *newest]
+    return list({entry.comments[0].id: entry.comments[0] for entry in entries}.values())
+
+
+def _misfit(done: Entry[Done], contract: Contract) -> Problem | None:
+    conditions, cited = contract.done_conditions, done.record.cited
+    if conditions.keys() != cited.keys():
+        return done.problem(Cause.EVIDENCE_KEYS, expected=tuple(sorted(conditions)), given=tuple(cited))
+    for key, ref in cited.items():
+        if ref.kind != conditions[key].evidence_kind:
+            return done.problem(Cause.EVIDENCE_KIND, condition=key, expected=conditions[key].evidence_kind)
+    return None

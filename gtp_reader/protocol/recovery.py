@@ -1,0 +1,181 @@
+"""Ways out of a halt. Each is offered only after the reducer has been run on its result."""
+
+import hashlib
+import re
+import uuid
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Any
+
+from gtp_reader.protocol.carrier import format_carrier
+from gtp_reader.protocol.facts import CheckRead, Facts, FilesRead, Pull, PullRead, Read
+from gtp_reader.protocol.preflight import with_comment
+from gtp_reader.protocol.records import is_path
+from gtp_reader.protocol.task import Task
+from gtp_reader.protocol.urls import CheckRef
+from gtp_reader.protocol.verdict import Verdict, judge_task
+from gtp_reader.protocol.vocabulary import Cause, Details, State
+
+
+class WayKind(StrEnum):
+    FIX = auto()
+    RESTART = auto()
+    ABANDON = auto()
+    NOTHING = auto()
+    UNTRIED = auto()
+
+
+class Action(StrEnum):
+    REMOVE_FILES = auto()
+    RESET_BRANCH = auto()
+    SAME_CHECK_PASSES = auto()
+    OPEN_ISSUE = auto()
+    POST_SUPERSEDED = auto()
+    CLOSE_PULL = auto()
+    NEW_CONTRACT = auto()
+    CARRY_CONTRACT = auto()
+    WIDEN_CONTRACT = auto()
+    NEW_START = auto()
+    NEW_PULL = auto()
+    POST_ABANDONED = auto()
+    POST_CORRECT_STOP = auto()
+    CLOSE_MERGED = auto()
+    REACHED_DONE = auto()
+    REACHED_STOPPED = auto()
+    CONTINUE_ELSEWHERE = auto()
+    ASK_AGAIN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Step:
+    action: Action
+    details: Details = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Way:
+    kind: WayKind
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Recovery:
+    """Alternatives, the cheapest first."""
+
+    ways: tuple[Way, ...]
+    stop_comment: str | None = None
+
+
+def plan_recovery(facts: Facts, verdict: Verdict, now: datetime) -> Recovery | None:
+    task, problem = verdict.task, verdict.problem
+    if not (task and problem):
+        return None
+    if verdict.reached:
+        # A proven Done or a held Stop makes any later Stop a violation, whatever else is read.
+        action = Action.REACHED_DONE if verdict.reached is State.DONE else Action.REACHED_STOPPED
+        return Recovery((Way(WayKind.NOTHING, (Step(action), Step(Action.CONTINUE_ELSEWHERE))),))
+    fix = facts.attempt(lambda aside: _cheap_fix(aside, task, verdict))
+    fixes = (Way(WayKind.FIX, (fix,)),) if fix else ()
+    comment = _abandoning_stop(task)
+    trial = facts.attempt(lambda aside: judge_task(*with_comment(aside, task, comment, now)))
+    if trial and trial.state is State.STOPPED:
+        return Recovery((*fixes, *_stops(facts, task, verdict)), comment)
+    if trial and trial.state is State.HALT:
+        return Recovery((Way(WayKind.NOTHING, (Step(Action.REACHED_DONE), Step(Action.CONTINUE_ELSEWHERE))),))
+    return Recovery((*fixes, Way(WayKind.UNTRIED, (Step(Action.ASK_AGAIN),))))
+
+
+def _abandoning_stop(task: Task) -> str:
+    # The id follows from the history, so two people who paste the same advice post a repeat, not a second Stop.
+    seed = f"stop {task.repo.id} {task.ref.number} {task.history.carriers[-1].id}"
+    record_id = uuid.UUID(bytes=hashlib.sha256(seed.encode()).digest()[:16], version=4)
+    record = {"gtp": "1.0", "type": "stop", "id": str(record_id), "reason": "abandoned", "successor_ref": None}
+    return format_carrier(record, "Stop: abandoned")
+
+
+def _cheap_fix(facts: Facts, task: Task, verdict: Verdict) -> Step | None:
+    problem, pull = verdict.problem, verdict.pull
+    if not (problem and pull):
+        return None
+    if problem.cause is Cause.OUT_OF_SCOPE and pull.is_open:
+        step = Step(Action.REMOVE_FILES, {"paths": problem.details["paths"], "pull_url": pull.ref.url})
+        changes = _without_strays(facts, task, pull.ref.number, pull.head_sha)
+    elif problem.cause is Cause.PUSHED_AFTER_DONE and pull.is_open:
+        sha = str(problem.details["claimed_sha"])
+        step = Step(Action.RESET_BRANCH, {"branch": task.branch, "sha": sha})
+        changes = _without_strays(facts, task, pull.ref.number, sha)
+    elif problem.cause is Cause.CHECK_FAILED:
+        step = Step(Action.SAME_CHECK_PASSES, {"check_url": problem.urls[1]})
+        changes = _with_green_checks(facts, task)
+    else:
+        return None
+    return step if judge_task(facts.supposing(changes), task).state not in (State.HALT, None) else None
+
+
+def _without_strays(facts: Facts, task: Task, number: int, head: str) -> dict[Read[Any], object]:
+    """The pull request at `head`, with only its files that are in scope."""
+    pull_read, files_read = PullRead(task.repo.name, number), FilesRead(task.repo.name, number)
+    strays = set(task.paths_out_of_scope(facts, number))
+    kept = tuple(file for file in facts.need(files_read) if strays.isdisjoint((file.path, file.previous_path)))
+    pull = replace(facts.need(pull_read), head_sha=head, changed_files=len(kept))
+    return {pull_read: pull, files_read: kept, task.branch_read: head}
+
+
+def _with_green_checks(facts: Facts, task: Task) -> dict[Read[Any], object]:
+    claim = task.history.claim
+    assert claim
+    cited = claim.record.cited.values()
+    reads = [CheckRead(task.repo.name, ref.id) for ref in cited if isinstance(ref, CheckRef)]
+    return {
+        read: replace(facts.need(read), status="completed", conclusion="success", completed_at=claim.posted_at)
+        for read in reads
+    }
+
+
+def _stops(facts: Facts, task: Task, verdict: Verdict) -> tuple[Way, Way]:
+    assert verdict.problem
+    pulls = (facts.peek(task.pulls_read) or ()) if task.history.start else ()
+    ours = [pull for pull in pulls if pull.head_repo_id == task.repo.id]
+    closing = [Step(Action.CLOSE_PULL, {"pull_url": pull.ref.url}) for pull in ours if pull.is_open][:3]
+    restart = Way(WayKind.RESTART, _restart(task, verdict, closing))
+    if _was_merged(verdict.pull):
+        return Way(WayKind.ABANDON, (Step(Action.CLOSE_MERGED),)), restart
+    if verdict.problem.cause is Cause.MALFORMED_STOP:
+        return Way(WayKind.ABANDON, (Step(Action.POST_CORRECT_STOP), *closing)), restart
+    return restart, Way(WayKind.ABANDON, (Step(Action.POST_ABANDONED), *closing))
+
+
+def _was_merged(pull: Pull | None) -> bool:
+    return bool(pull and pull.merged_at)
+
+
+def _restart(task: Task, verdict: Verdict, closing: list[Step]) -> tuple[Step, ...]:
+    assert verdict.problem
+    old: Details = {"issue": str(task.ref)}
+    if paths := verdict.problem.details.get("paths"):
+        contract = Step(Action.WIDEN_CONTRACT, old | {"paths": _covering(tuple(paths))})
+    else:
+        contract = Step(Action.CARRY_CONTRACT if task.history.contract else Action.NEW_CONTRACT, old)
+    return (
+        Step(Action.OPEN_ISSUE, {"repo": task.repo.name}),
+        Step(Action.POST_SUPERSEDED, old),
+        *closing,
+        contract,
+        Step(Action.NEW_START, {"branch": _fresh_branch(task)}),
+        Step(Action.NEW_PULL),
+    )
+
+
+def _covering(paths: tuple[str, ...]) -> tuple[str, ...]:
+    """A few scope entries that cover the paths: the paths themselves, else their top folders, else everything."""
+    tops = tuple(dict.fromkeys("".join(path.partition("/")[:2]) for path in paths))
+    return next((entries for entries in (paths, tops) if len(entries) <= 3 and all(map(is_path, entries))), (".",))
+
+
+def _fresh_branch(task: Task) -> str:
+    if not task.history.start or task.on_default_branch:
+        return f"task-{task.ref.number}-retry"
+    if match := re.fullmatch(r"(.*-retry)([0-9]{0,4})", task.branch):
+        return f"{match[1]}{int(match[2] or 1) + 1}"
+    return f"{task.branch}-retry"

@@ -1,0 +1,72 @@
+"""A verdict together with all that is said beside it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from gtp_reader.protocol.advisories import Advisory, advise
+from gtp_reader.protocol.facts import CheckRead, Facts, FailureKind, NoStateError, Read, Repository
+from gtp_reader.protocol.gates import Gate, list_gates
+from gtp_reader.protocol.lookahead import look_ahead
+from gtp_reader.protocol.recovery import Recovery, plan_recovery
+from gtp_reader.protocol.task import Task, load_task
+from gtp_reader.protocol.urls import CheckRef, IssueRef, parse_evidence
+from gtp_reader.protocol.verdict import Verdict, judge_task, no_state
+from gtp_reader.protocol.vocabulary import Cause, NextAction
+
+
+@dataclass(frozen=True)
+class Report:
+    verdict: Verdict
+    recovery: Recovery | None = None
+    gates: tuple[Gate, ...] = ()
+    advisories: tuple[Advisory, ...] = ()
+    # The task's branch as it was read, if it was and it exists.
+    branch_sha: str | None = None
+    # Every private repository that had a part in this report.
+    private_repos: tuple[str, ...] = ()
+
+    @property
+    def may_be_lag(self) -> bool:
+        """The pull request contradicts the Done but the branch agrees with it: a replica may be behind."""
+        problem = self.verdict.problem
+        return bool(
+            problem and problem.cause is Cause.PUSHED_AFTER_DONE and problem.details["claimed_sha"] == self.branch_sha
+        )
+
+    @property
+    def awaited(self) -> Read[Any] | None:
+        """What the verdict waits for, if no change feed would show it."""
+        verdict, task = self.verdict, self.verdict.task
+        if task is None:
+            return None
+        if verdict.failure:
+            return task.branch_read if verdict.failure.kind is FailureKind.BRANCH_MISSING else None
+        if verdict.problem and verdict.problem.cause is Cause.CHECK_FAILED:
+            return _check_read(task, verdict.problem.urls[1])
+        return _check_read(task, verdict.primary_url) if verdict.next_action is NextAction.RETRY_ACQUISITION else None
+
+
+def _check_read(task: Task, url: str) -> CheckRead:
+    ref = parse_evidence(url)
+    assert isinstance(ref, CheckRef)
+    return CheckRead(task.repo.name, ref.id)
+
+
+def assess(facts: Facts, ref: IssueRef, now: datetime, *, thorough: bool = True) -> Report:
+    try:
+        task = load_task(facts, ref)
+    except NoStateError as error:
+        return Report(no_state(ref, error.failure))
+    look_ahead(facts, task)
+    verdict = judge_task(facts, task)
+    recovery = plan_recovery(facts, verdict, now)
+    gates, advisories = list_gates(facts, verdict), advise(facts, verdict, thorough=thorough)
+    reads_branch = task.history.start and task.branch_read in facts.wanted
+    branch_sha = facts.peek(task.branch_read) if reads_branch else None
+    return Report(verdict, recovery, gates, advisories, branch_sha, private_repos(facts))
+
+
+def private_repos(facts: Facts) -> tuple[str, ...]:
+    values = (facts.known.get(read) for read in facts.wanted)
+    return tuple(sorted({value.name for value in values if isinstance(value, Repository) and value.private}))

@@ -1,0 +1,105 @@
+"""One issue with its history, and the questions that the rules ask about its branch and pull requests."""
+
+from dataclasses import dataclass
+
+from gtp_reader.protocol.facts import (
+    BranchPullsRead,
+    BranchRead,
+    Comment,
+    CommentsRead,
+    Facts,
+    FailureKind,
+    FilesRead,
+    Issue,
+    IssueRead,
+    NoStateError,
+    Pull,
+    PullRead,
+    RepoRead,
+    Repository,
+)
+from gtp_reader.protocol.history import Entry, History, fold
+from gtp_reader.protocol.records import Contract, Start
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import Cause
+
+
+@dataclass(frozen=True)
+class Task:
+    repo: Repository
+    issue: Issue
+    comments: tuple[Comment, ...]
+    history: History
+    # The read that gave `comments`, so that a draft can be supposed into it.
+    comments_read: CommentsRead
+
+    @property
+    def ref(self) -> IssueRef:
+        return self.history.issue
+
+    @property
+    def start(self) -> Entry[Start]:
+        assert self.history.start
+        return self.history.start
+
+    @property
+    def contract(self) -> Contract:
+        assert self.history.contract
+        return self.history.contract.record
+
+    @property
+    def branch(self) -> str:
+        return self.start.record.branch
+
+    @property
+    def branch_read(self) -> BranchRead:
+        return BranchRead(self.repo.name, self.branch)
+
+    @property
+    def pulls_read(self) -> BranchPullsRead:
+        return BranchPullsRead(self.repo.name, self.branch)
+
+    @property
+    def on_default_branch(self) -> bool:
+        return self.branch == self.repo.default_branch
+
+    def repository_named(self, facts: Facts, name: str) -> Repository:
+        return self.repo if name.lower() == self.repo.name.lower() else facts.need(RepoRead(name.lower()))
+
+    def is_here(self, facts: Facts, name: str) -> bool:
+        return self.repository_named(facts, name).id == self.repo.id
+
+    def why_not_ours(self, pull: Pull) -> Cause | None:
+        """None if the pull request belongs to the task."""
+        if not pull.base_repo_id == pull.head_repo_id == self.repo.id:
+            return Cause.PULL_ELSEWHERE
+        if pull.head_ref != self.branch:
+            return Cause.PULL_OTHER_BRANCH
+        return None if pull.created_at > self.start.posted_at else Cause.PULL_BEFORE_START
+
+    def why_not_one_pull(self, pulls: tuple[Pull, ...]) -> Cause | None:
+        if len(pulls) > 1:
+            return Cause.SEVERAL_PULLS
+        return self.why_not_ours(pulls[0]) if pulls else None
+
+    def paths_out_of_scope(self, facts: Facts, number: int) -> tuple[str, ...]:
+        files_read = FilesRead(self.repo.name, number)
+        facts.peek(files_read)
+        pull, files = facts.need(PullRead(self.repo.name, number)), facts.need(files_read)
+        if len(files) != pull.changed_files:
+            raise NoStateError(files_read.failure(FailureKind.FILES_INCOMPLETE))
+        return self.contract.uncovered([path for file in files for path in (file.path, file.previous_path) if path])
+
+
+def load_task(facts: Facts, asked: IssueRef) -> Task:
+    name = asked.repo.lower()
+    issue_read, comments_read = IssueRead(name, asked.number), CommentsRead(name, asked.number)
+    facts.peek(issue_read)
+    facts.peek(comments_read)
+    repo, issue = facts.need(RepoRead(name)), facts.need(issue_read)
+    if issue.ref.repo.lower() != repo.name.lower():  # the issue was transferred
+        repo = facts.need(RepoRead(issue.ref.repo.lower()))
+    if issue.is_pull:
+        raise NoStateError(issue_read.failure(FailureKind.NOT_AN_ISSUE))
+    comments = facts.need(comments_read)
+    return Task(repo, issue, comments, fold(IssueRef(repo.name, issue.ref.number), comments), comments_read)

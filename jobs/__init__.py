@@ -1,0 +1,1 @@
+"""Work on a clock. Nothing here knows Slack's API or markup."""

@@ -1,0 +1,40 @@
+"""Read the stand-in GitHub in process."""
+
+import asyncio
+
+from bot.demo.github import GitHub
+from gtp_reader.github.connect import connect
+from gtp_reader.github.source import Source
+from gtp_reader.read import read_report, settle
+from gtp_reader.settings import ReaderSettings
+
+API = "http://127.0.0.1:9"
+
+
+def client_for(github, **settings):
+    usual = {"github_api_url": API, "github_token": "ghp_test", "gtp_github_requests_per_minute": 10**6}
+    return connect(ReaderSettings(**usual | settings), clock=github.world.clock, transport=github)
+
+
+def apply(world, rule, guard=None):
+    async def run():
+        async with client_for(GitHub(world)) as client:
+            return await settle(Source(client, guard=guard), rule)
+
+    return asyncio.run(run())
+
+
+def report_on(world, ref, guard=None):
+    async def run():
+        async with client_for(GitHub(world)) as client:
+            return await read_report(Source(client, guard=guard), ref, world.clock)
+
+    return asyncio.run(run())
+
+
+def report(agent, guard=None):
+    return report_on(agent.world, agent.ref, guard)
+
+
+def state(agent):
+    return report(agent).verdict.state
