@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import StrEnum, auto
 from urllib.parse import unquote
 
+from gtp_reader.protocol.carrier import format_carrier
 from gtp_reader.protocol.claim import has_passed, is_running
-from gtp_reader.protocol.facts import CheckRead, CommitChecksRead, Facts, FilesRead, Pull
+from gtp_reader.protocol.facts import CheckRead, CommitChecksRead, Facts, Failure, FilesRead, NoStateError, Pull
+from gtp_reader.protocol.preflight import Preflight, preflight
 from gtp_reader.protocol.records import Contract
 from gtp_reader.protocol.task import Task, load_task
 from gtp_reader.protocol.urls import ArtifactRef, CheckRef, IssueRef
@@ -171,7 +174,23 @@ def _pull_to_claim(facts: Facts, task: Task) -> Pull:
 Draft = ContractDraft | StartDraft | DoneDraft | StopDraft
 
 
-def build_record(facts: Facts, ref: IssueRef, draft: Draft, record_id: str) -> Fields:
-    """Raises CannotDraftError when something is missing, and NoStateError when GitHub could not be read."""
-    fields = draft.fields(facts, load_task(facts, ref))
-    return {"gtp": "1.0", "type": fields["type"], "id": record_id} | fields
+def compose(
+    facts: Facts, ref: IssueRef, draft: Draft, record_id: str, summary: str | None, now: datetime
+) -> tuple[str, Preflight] | CannotDraftError | Failure:
+    """The comment with what posting it would give; or what is missing; or what could not be read."""
+    try:
+        fields = draft.fields(facts, load_task(facts, ref))
+    except CannotDraftError as error:
+        return error
+    except NoStateError as error:
+        return error.failure
+    record = {"gtp": "1.0", "type": fields["type"], "id": record_id} | fields
+    body = format_carrier(record, summary or _usual_summary(fields))
+    return body, preflight(facts, ref, [body], now, draft.predecessor if isinstance(draft, ContractDraft) else None)
+
+
+def _usual_summary(fields: Fields) -> str:
+    gist = next(str(fields[name]) for name in ("goal", "branch", "pr_ref", "reason") if name in fields)
+    # A summary is read as Markdown, where a mention would notify someone and a tag could hide the record.
+    harmless = " ".join(re.sub(r"[@<>`\x00-\x1f\x7f-\x9f]", " ", gist[:120]).split())
+    return f"{str(fields['type']).capitalize()}: {harmless}".strip()

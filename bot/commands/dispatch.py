@@ -1,0 +1,97 @@
+"""From typed text to a handler, and from any failure to an answer."""
+
+import html
+import re
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager, nullcontext
+from difflib import get_close_matches
+
+import structlog
+
+from bot.commands import digest, forms, listing, status, watch
+from bot.commands.call import Answer, Call, RefusedError, refusal, saying
+from bot.turns import COMMANDS_PER_MINUTE
+from bot.views.guide import help_page
+from gtp_reader.protocol.targets import parse_target
+from jobs.messenger import DeliveryError
+from jobs.store.database import StoreError
+
+log = structlog.get_logger()
+
+Handler = Callable[[Call, list[str]], Awaitable[Answer | None]]
+Reply = Callable[[Answer], Awaitable[None]]
+
+_WORD = re.compile(r"(?:<[^<>]*>|[^\s<])+|<")
+_LONGEST_TEXT = 4000
+
+
+async def _help(call: Call, arguments: list[str]) -> Answer:
+    return Answer(help_page)
+
+
+_VERBS: dict[str, Handler] = {
+    "status": status.status,
+    "watch": watch.watch,
+    "unwatch": watch.unwatch,
+    "list": listing.list_watches,
+    "digest": digest.digest,
+    "check": forms.check,
+    "settings": forms.settings,
+    "help": _help,
+}
+_OTHER_SPELLINGS = {"subscribe": "watch", "unsubscribe": "unwatch", "ヘルプ": "help", "設定": "settings", "?": "help"}
+_IN_ORDER = ("watch", "unwatch", "list", "digest")
+
+
+def parse(text: str, *, in_thread: bool = False) -> tuple[str, list[str]]:
+    words = [word if "<" in word else html.unescape(word) for word in _WORD.findall(text[:_LONGEST_TEXT])]
+    if words and words[0].lower() == "/gtp":
+        words.pop(0)
+    if not words:
+        return "status" if in_thread else "help", []
+    if parse_target(words[0]):
+        return "status", words
+    verb = words[0].lower().strip("`*_")
+    verb, arguments = _OTHER_SPELLINGS.get(verb, verb), words[1:]
+    return ("list", []) if verb == "watch" and [word.lower() for word in arguments] == ["list"] else (verb, arguments)
+
+
+async def run_command(call: Call, text: str, reply: Reply) -> None:
+    verb, arguments = parse(text, in_thread=call.thread is not None)
+
+    async def handle() -> Answer | None:
+        if verb in _VERBS:
+            return await _VERBS[verb](call, arguments)
+        nearest = get_close_matches(verb, [*_VERBS, *_OTHER_SPELLINGS], 1, 0.55)
+        raise (
+            refusal("command.did_you_mean", text=verb, verb=nearest[0])
+            if nearest
+            else refusal("command.unknown", text=verb)
+        )
+
+    await answer(call, handle, reply, in_order=verb in _IN_ORDER)
+
+
+async def answer(
+    call: Call, handle: Callable[[], Awaitable[Answer | None]], reply: Reply, *, in_order: bool = False
+) -> None:
+    """Whatever goes wrong, the person gets an answer."""
+    turns = call.services.turns
+    if not turns.admit(call.user):
+        await reply(Answer(saying("command.too_fast", count=COMMANDS_PER_MINUTE)))
+        return
+    turn: AbstractAsyncContextManager[object] = turns.in_order(call.channel) if in_order else nullcontext()
+    async with turn:
+        try:
+            result = await handle()
+        except RefusedError as refused:
+            result = refused.answer
+        except StoreError:
+            result = Answer(saying("command.database_failed"))
+        except DeliveryError as error:
+            result = Answer(saying("command.slack_failed", cause=error.code))
+        except Exception:
+            log.exception("a command failed")
+            result = Answer(saying("command.crashed"))
+        if result:
+            await reply(result)

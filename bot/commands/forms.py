@@ -1,0 +1,67 @@
+"""`/gtp check` and `/gtp settings`, which open modals."""
+
+from collections.abc import Awaitable, Callable
+
+from bot.commands.call import Answer, Call, RefusedError, issue, refusal, saying
+from bot.commands.watch import require_membership, watchers_zone
+from bot.views import buttons, modals
+from bot.views.blocks import Json
+from bot.views.buttons import Action, Subject
+from bot.views.document import Buttons, paragraph
+from bot.views.wording import Words
+from gtp_reader.protocol.urls import IssueRef
+from jobs.messenger import DeliveryError
+from jobs.preferences import Schedule
+from jobs.store import channels
+
+
+async def check(call: Call, arguments: list[str]) -> Answer | None:
+    return await open_check(call, await issue(call, "check", arguments))
+
+
+async def open_check(call: Call, ref: IssueRef) -> Answer | None:
+    if call.trigger is None:
+        return _by_button(Action.OPEN_CHECK, Subject(repo=ref.repo, number=ref.number))
+    await _open(call, modals.check(await call.words(), call.channel, ref, saying("modal.check_intro", url=ref.url)))
+    return None
+
+
+async def settings(call: Call, arguments: list[str]) -> Answer | None:
+    if call.trigger is None:
+        return _by_button(Action.OPEN_SETTINGS, None)
+
+    async def form(words: Words) -> Json:
+        await require_membership(call)
+        database = call.services.context.database
+        shown = await database.read(channels.preferences, call.channel)
+        if not await database.read(channels.has_schedule, call.channel):
+            shown = shown.model_copy(update={"digest": True, "schedule": Schedule(zone=await watchers_zone(call))})
+        return modals.settings(words, call.channel, shown)
+
+    await open_then_fill(call, "modal.settings_title", form)
+    return None
+
+
+def _by_button(action: Action, subject: Subject | None) -> Answer:
+    """A message carries no trigger for a modal, but a click does."""
+    return Answer(
+        lambda words: [paragraph(words("modal.by_button")), Buttons([buttons.button(words, action, subject)])]
+    )
+
+
+async def _open(call: Call, view: Json) -> str:
+    try:
+        return str((await call.services.slack.call("views.open", trigger_id=call.trigger, view=view))["view"]["id"])
+    except DeliveryError as error:
+        raise refusal("modal.not_opened", cause=error.code) from None
+
+
+async def open_then_fill(call: Call, title: str, content: Callable[[Words], Awaitable[Json]]) -> None:
+    """A trigger lasts three seconds, which reading may not."""
+    words = await call.words()
+    view_id = await _open(call, modals.showing(words, title, saying("modal.loading")))
+    try:
+        view = await content(words)
+    except RefusedError as refused:
+        view = modals.showing(words, title, refused.answer.view)
+    await call.services.slack.call("views.update", view_id=view_id, view=view)

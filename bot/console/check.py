@@ -1,0 +1,73 @@
+"""`gtp check`"""
+
+from collections.abc import Sequence
+
+from bot.console.common import OK, REFUSED, UNREADABLE, apply_to_github, emit, fail, require_issue, words
+from bot.console.drafts import Draft, UnreadableDraftError, read_draft
+from bot.views import checks, json_output
+from bot.views.document import Document, Line, paragraph, plain
+from gtp_reader.clock import Clock
+from gtp_reader.protocol.carrier import parse_carrier
+from gtp_reader.protocol.preflight import preflight
+from gtp_reader.protocol.urls import IssueRef
+
+
+def run(files: Sequence[str], issue: str | None, predecessor: str | None, *, as_json: bool) -> int:
+    if predecessor is not None and issue is None:
+        fail([paragraph(words()("cli.from_needs_issue"))])
+    ref = None if issue is None else require_issue(issue)
+    old = None if predecessor is None else require_issue(predecessor)
+    drafts = [_read(name) for name in files]
+    readable = [draft for draft in drafts if isinstance(draft, Draft)]
+    if ref and len(readable) == len(drafts):
+        return _against_issue(files, readable, ref, old, as_json)
+    return max(
+        _offline(name, draft, as_json, index == 0)
+        for index, (name, draft) in enumerate(zip(files, drafts, strict=True))
+    )
+
+
+def _name(file: str) -> str:
+    return words().text("check.standard_input") if file == "-" else file
+
+
+def _read(file: str) -> Draft | Line:
+    try:
+        return read_draft(file)
+    except UnreadableDraftError as error:
+        return words()(error.key, name=_name(file), **error.values)
+
+
+def _encoding_note(draft: Draft) -> Document:
+    return [paragraph(words()("check.encoding", encoding=draft.other_encoding))] if draft.other_encoding else []
+
+
+def _offline(file: str, draft: Draft | Line, as_json: bool, is_first: bool) -> int:
+    if not isinstance(draft, Draft):
+        emit(
+            [paragraph(draft)], json_output.unreadable_draft(words(), plain(draft)), as_json=as_json, is_first=is_first
+        )
+        return UNREADABLE
+    carrier = parse_carrier(draft.body)
+    is_valid = bool(carrier and carrier.record)
+    document = [*checks.form(words(), _name(file), draft.body, carrier), *_encoding_note(draft)]
+    document += [paragraph(words()("check.only_the_form"))] if is_valid else []
+    emit(document, json_output.check(words(), draft.body, carrier), as_json=as_json, is_first=is_first)
+    return OK if is_valid else REFUSED
+
+
+def _against_issue(
+    files: Sequence[str], drafts: list[Draft], ref: IssueRef, old: IssueRef | None, as_json: bool
+) -> int:
+    now = Clock().now()
+    result = apply_to_github(lambda facts: preflight(facts, ref, [draft.body for draft in drafts], now, old))
+    for index, (file, draft, item) in enumerate(zip(files, drafts, result.projections, strict=True)):
+        document = [*checks.projection(words(), _name(file), draft.body, result, index), *_encoding_note(draft)]
+        found = json_output.check(words(), draft.body, item.carrier)
+        emit(
+            document,
+            found | json_output.projected(words(), item, accepted=result.is_accepted),
+            as_json=as_json,
+            is_first=index == 0,
+        )
+    return OK if result.is_accepted else UNREADABLE if result.refused is None else REFUSED

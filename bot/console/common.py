@@ -1,0 +1,106 @@
+"""What the subcommands share."""
+
+import json
+import sys
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+from pydantic import ValidationError
+
+from bot.faults import faulty_names
+from bot.views.document import Block, Document, Items, Line, Verbatim, paragraph
+from bot.views.terminal import show
+from bot.views.wording import LANGUAGES, Words
+from gtp_reader.protocol.targets import RepoRef, parse_target
+from gtp_reader.protocol.urls import IssueRef, PullRef
+from gtp_reader.settings import ReaderSettings, environment
+
+if TYPE_CHECKING:
+    from gtp_reader.github.client import Client
+    from gtp_reader.protocol.facts import Facts
+
+T = TypeVar("T")
+
+DISTRIBUTION = "gtp-slack-bot"
+OK, REFUSED, UNREADABLE = 0, 1, 2
+# Long enough for one wait after a secondary rate limit.
+_PATIENCE = 65
+
+
+@cache
+def words() -> Words:
+    language = environment().get("gtp_language", "en").strip().lower()
+    return Words(language if language in LANGUAGES else "en")
+
+
+def fail(document: Document, status: int = UNREADABLE) -> NoReturn:
+    show(document, sys.stderr)
+    sys.exit(status)
+
+
+def settings_faults(names: list[str]) -> Document:
+    return [paragraph(words()("setting.heading")), Items([words()(f"setting.{name}") for name in names])]
+
+
+def github() -> "Client":
+    from gtp_reader.github.connect import connect
+
+    try:
+        return connect(ReaderSettings.from_environment(), patience=_PATIENCE)
+    except ValidationError as error:
+        fail(settings_faults(faulty_names(error)))
+
+
+def apply_to_github(rule: "Callable[[Facts], T]") -> T:
+    import asyncio
+
+    from gtp_reader.github.source import Source
+    from gtp_reader.read import settle
+
+    async def run(client: "Client") -> T:
+        async with client:
+            return await settle(Source(client), rule)
+
+    return asyncio.run(run(github()))
+
+
+def why_not_an_issue(text: str) -> Line | None:
+    match parse_target(text):
+        case IssueRef():
+            return None
+        case PullRef():
+            return words()("cli.is_a_pull", text=text)
+        case RepoRef():
+            return words()("cli.is_a_repo", text=text)
+    return words()("cli.not_an_issue", text=text)
+
+
+def require_issue(text: str) -> IssueRef:
+    target = parse_target(text)
+    if not isinstance(target, IssueRef):
+        fail([paragraph(why_not_an_issue(text))])
+    return target
+
+
+def emit(document: Document, result: dict[str, Any], *, as_json: bool, is_first: bool) -> None:
+    """A pipe gets both forms, as it did from the archived reader."""
+    if as_json:
+        print(_dump(result, None), flush=True)
+        return
+    if not is_first:
+        print()
+    # A record's own `{` must not be taken for the start of the object.
+    show(document if sys.stdout.isatty() else list(map(_indented, document)))
+    if not sys.stdout.isatty():
+        print(_dump(result, 2), flush=True)
+
+
+def _indented(block: Block) -> Block:
+    return Verbatim(block.text.replace("\n{\n", "\n {\n")) if isinstance(block, Verbatim) else block
+
+
+def _dump(result: dict[str, Any], indent: int | None) -> str:
+    text = json.dumps(result, ensure_ascii=False, sort_keys=True, indent=indent)
+    # Valid in JSON as they are, but line breaks to some readers and controls to terminals.
+    return text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})

@@ -1,0 +1,54 @@
+"""Ask each service whether it accepts its credential."""
+
+import asyncio
+from collections.abc import Awaitable
+
+from bot.settings import Settings
+from bot.slack.api import SlackApi
+from gtp_reader.github.app_auth import AppAuth
+from gtp_reader.github.client import Client
+from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.facts import FailureKind
+from jobs.messenger import DeliveryError, Trouble
+
+_PATIENCE = 3
+
+
+async def try_app_token(slack: SlackApi, settings: Settings) -> None:
+    if settings.slack_app_token:
+        await slack.with_token(settings.slack_app_token.get_secret_value()).call("apps.connections.open")
+
+
+async def try_github(github: Client) -> None:
+    if isinstance(github.auth, AppAuth):
+        await github.auth.installations()
+    else:
+        await github.get(f"{github.api_url}/rate_limit", "", Priority.COMMAND)
+
+
+def github_setting(github: Client) -> str:
+    return "github_app_refused" if isinstance(github.auth, AppAuth) else "github_token_refused"
+
+
+async def refused_credentials(slack: SlackApi, github: Client, settings: Settings) -> list[str]:
+    """The settings that are plainly wrong. A service that is down refuses nothing: the bot starts, and waits."""
+    tries = {
+        "slack_bot_token_refused": slack.identify(),
+        "slack_app_token_refused": try_app_token(slack, settings),
+        github_setting(github): try_github(github),
+    }
+    refusals = await asyncio.gather(*map(_is_refused, tries.values()))
+    return [name for name, is_refused in zip(tries, refusals, strict=True) if is_refused]
+
+
+async def _is_refused(attempt: Awaitable[object]) -> bool:
+    try:
+        await asyncio.wait_for(attempt, _PATIENCE)
+    except DeliveryError as error:
+        return error.trouble in (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
+    except GitHubError as error:
+        return error.kind is FailureKind.UNAUTHORIZED
+    except TimeoutError:
+        pass
+    return False

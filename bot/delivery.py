@@ -1,0 +1,112 @@
+"""The outbox's messenger for Slack."""
+
+from datetime import datetime
+from functools import partial
+from typing import Any
+
+import structlog
+
+from bot.slack.api import Json, SlackApi
+from bot.views import blocks, messages
+from gtp_reader.clock import Clock
+from jobs.messages import Alert
+from jobs.messenger import DeliveryError, Envelope, Posted, Trouble
+
+log = structlog.get_logger()
+
+_PAYLOAD_REFUSED = (
+    "invalid_blocks",
+    "invalid_blocks_format",
+    "msg_blocks_too_long",
+    "msg_too_long",
+    "invalid_arguments",
+)
+# After this many tries, an error that is not understood is also blamed on the blocks.
+_PATIENCE = 4
+# This host's clock may be ahead of Slack's.
+_CLOCK_SKEW = 600
+_REMEMBER_SHARED = 60
+
+
+class SlackMessenger:
+    def __init__(self, slack: SlackApi, language: str, clock: Clock) -> None:
+        self._slack, self._language, self._clock = slack, language, clock
+        self._shared_until: dict[str, float] = {}
+
+    async def post(self, envelope: Envelope) -> Posted:
+        message = envelope.message
+        is_loud_reply = envelope.thread and isinstance(message, Alert) and not message.is_quiet
+        reply = await self._send(
+            "chat.postMessage",
+            envelope,
+            thread_ts=envelope.thread,
+            reply_broadcast=True if is_loud_reply else None,
+            metadata=messages.metadata(envelope),
+            unfurl_links=False,
+            unfurl_media=False,
+        )
+        # A reply to a deleted root can be accepted as an ordinary message, which then starts the new thread.
+        echo = reply.get("message")
+        return Posted(reply["ts"], bool(echo.get("thread_ts") if echo else envelope.thread))
+
+    async def update_root(self, envelope: Envelope) -> None:
+        await self._send("chat.update", envelope, ts=envelope.thread)
+
+    async def _send(self, method: str, envelope: Envelope, **arguments: Any) -> Json:
+        view, language = partial(messages.document, envelope=envelope), envelope.preferences.language or self._language
+        send = partial(self._slack.call, method, channel=envelope.channel, **arguments)
+        try:
+            return await send(**blocks.message(view, language))
+        except DeliveryError as error:
+            if error.code not in _PAYLOAD_REFUSED and not (
+                error.trouble is Trouble.REFUSED and envelope.attempts >= _PATIENCE
+            ):
+                raise
+            log.warning("Slack refused the blocks; sending plain text", key=envelope.key, cause=error.code)
+        return await send(**blocks.plain_message(view, language))
+
+    async def find(self, envelope: Envelope, since: datetime) -> Posted | None:
+        if envelope.thread:
+            try:
+                if found := await self._search("conversations.replies", envelope, since, ts=envelope.thread):
+                    return found
+            except DeliveryError as error:
+                if error.trouble is not Trouble.ROOT_GONE:
+                    raise
+        return await self._search("conversations.history", envelope, since)
+
+    async def _search(self, method: str, envelope: Envelope, since: datetime, **arguments: Any) -> Posted | None:
+        oldest, cursor = f"{since.timestamp() - _CLOCK_SKEW:.6f}", None
+        while True:
+            page = await self._slack.call(
+                method,
+                channel=envelope.channel,
+                oldest=oldest,
+                include_all_metadata="true",
+                limit=200,
+                cursor=cursor,
+                **arguments,
+            )
+            for message in page.get("messages", []):
+                if ((message.get("metadata") or {}).get("event_payload") or {}).get("key") == envelope.key:
+                    return Posted(message["ts"], message.get("thread_ts") not in (None, message["ts"]))
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return None
+
+    async def is_shared(self, channel: str) -> bool:
+        # Only "shared" is remembered: a stale "not shared" would show private work to outsiders.
+        if self._clock.monotonic() < self._shared_until.get(channel, 0):
+            return True
+        try:
+            info = await self._slack.channel(channel)
+        except DeliveryError as error:
+            if error.trouble is not Trouble.NOT_PERMITTED:
+                raise
+            info = {"is_ext_shared": True}
+        if is_shared := is_external(info):
+            self._shared_until[channel] = self._clock.monotonic() + _REMEMBER_SHARED
+        return is_shared
+
+
+def is_external(channel: Json) -> bool:
+    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))

@@ -1,0 +1,77 @@
+"""`gtp serve`: start everything, and stop it cleanly."""
+
+import asyncio
+import signal
+from contextlib import AsyncExitStack, suppress
+
+import structlog
+from aiohttp import web
+
+from bot.credentials import refused_credentials
+from bot.faults import SettingsError
+from bot.services import Services, open_services
+from bot.settings import Settings
+from bot.slack.api import SCOPES
+from bot.slack.app import build_app
+from bot.slack.socket import Socket
+from bot.web.health import Health
+from bot.web.routes import build_site
+from gtp_reader.clock import Clock
+from jobs.messenger import DeliveryError
+from jobs.scheduler import Scheduler
+
+log = structlog.get_logger()
+
+_FINISH_ANSWERS_WITHIN = 2
+_TOKEN_CHECK_EVERY = 60
+
+
+async def serve(settings: Settings) -> None:
+    """Raises SettingsError and UnusableDatabaseError."""
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for name in (signal.SIGTERM, signal.SIGINT):
+        with suppress(NotImplementedError):  # Windows
+            loop.add_signal_handler(name, stop.set)
+    async with open_services(settings, Clock()) as services, AsyncExitStack() as stack:
+        if refused := await refused_credentials(services.slack, services.context.github, settings):
+            raise SettingsError(refused)
+        await _start(services, stack)
+        await stop.wait()
+        log.info("stopping")
+    log.info("stopped")
+
+
+async def _start(services: Services, stack: AsyncExitStack) -> None:
+    """What is pushed last stops first: new requests, then answers under way, then the jobs."""
+    settings, bolt = services.settings, build_app(services)
+    scheduler = Scheduler(services.relay, services.leadership)
+    stack.push_async_callback(scheduler.stop)
+    stack.push_async_callback(services.answering.finish, _FINISH_ANSWERS_WITHIN)
+    socket = None
+    if settings.slack_app_token:
+        socket = Socket(bolt, settings.slack_app_token.get_secret_value(), services.context.clock)
+        stack.push_async_callback(socket.close)
+    health = Health(services, scheduler, socket.down_for if socket else lambda: 0)
+    runner = web.AppRunner(build_site(services, bolt, health), access_log=None, shutdown_timeout=0.3)
+    await runner.setup()
+    stack.push_async_callback(runner.cleanup)
+    try:
+        await web.TCPSite(runner, settings.host, settings.port).start()
+    except (OSError, UnicodeError):
+        raise SettingsError(["address"]) from None
+    stack.callback(asyncio.create_task(_keep_checking_token(services, socket)).cancel)
+    scheduler.start()
+    log.info("started", mode="socket" if socket else "http", address=f"{settings.host}:{runner.addresses[0][1]}")
+    identity = services.slack.known_identity
+    if identity and identity.scopes is not None and (lacking := SCOPES.keys() - identity.scopes):
+        log.warning("the Slack app lacks scopes; `gtp doctor` says what each is for", scopes=sorted(lacking))
+
+
+async def _keep_checking_token(services: Services, socket: Socket | None) -> None:
+    """A quiet workspace would otherwise learn of a dead token only from its next halt."""
+    while True:
+        await asyncio.sleep(min(_TOKEN_CHECK_EVERY, 5 * services.settings.gtp_poll_seconds))
+        if socket:
+            socket.down_for()
+        with suppress(DeliveryError):
+            await services.slack.identify()

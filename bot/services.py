@@ -1,0 +1,77 @@
+"""The parts of a running bot, wired together."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+
+import aiohttp
+import httpx
+
+from bot.delivery import SlackMessenger
+from bot.settings import Settings
+from bot.slack.api import TIMEOUT, SlackApi
+from bot.turns import Turns
+from gtp_reader.clock import Clock
+from gtp_reader.github.connect import connect
+from jobs.context import Context
+from jobs.relay import Relay
+from jobs.running import Running
+from jobs.store.database import Database
+from jobs.store.leadership import Leadership, leadership_for
+from jobs.store.page_cache import StoredCache
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    context: Context
+    slack: SlackApi
+    messenger: SlackMessenger
+    relay: Relay
+    leadership: Leadership
+    turns: Turns
+    # Answers and other work that goes on after a request has been acknowledged.
+    answering: Running
+
+    def later(self, work: Callable[[], Awaitable[object]]) -> None:
+        async def run() -> None:
+            await work()
+
+        name = object()
+        if task := self.answering.start(name, run):
+            task.add_done_callback(lambda _: self.answering.failing.discard(name))
+
+
+def slack_session(settings: Settings) -> aiohttp.ClientSession:
+    is_loopback = settings.slack_api_url.startswith("http://")
+    return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=TIMEOUT), trust_env=not is_loopback)
+
+
+@asynccontextmanager
+async def open_services(
+    settings: Settings, clock: Clock, github_transport: httpx.AsyncBaseTransport | None = None
+) -> AsyncIterator[Services]:
+    """Raises UnusableDatabaseError."""
+    async with AsyncExitStack() as stack:
+        leadership = leadership_for(settings.database_url, settings.timing.period)
+        stack.callback(leadership.release)
+        database = Database(settings.database_url, clock)
+        stack.callback(database.close)
+        github = await stack.enter_async_context(connect(settings, clock=clock, transport=github_transport))
+        session = await stack.enter_async_context(slack_session(settings))
+        slack = SlackApi(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, session, clock)
+        context = Context(
+            database=database,
+            github=github,
+            cache=StoredCache(database),
+            clock=clock,
+            guard=settings.guard,
+            private_in_shared_channels=settings.gtp_private_in_shared_channels,
+            timing=settings.timing,
+        )
+        messenger = SlackMessenger(slack, settings.gtp_language, clock)
+        relay = Relay(context, messenger, leadership.confirm, settings.gtp_watch)
+        services = Services(settings, context, slack, messenger, relay, leadership, Turns(clock), Running())
+        for running in (services.answering, relay.poller.running, relay.looker.running, relay.sender.running):
+            stack.push_async_callback(running.cancel)
+        yield services

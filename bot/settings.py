@@ -1,0 +1,125 @@
+"""The server's settings."""
+
+import re
+from datetime import timedelta
+from typing import Annotated, Literal
+
+from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
+from sqlalchemy import URL
+
+from bot.faults import SettingsError, faulty_names
+from gtp_reader.access import Guard
+from gtp_reader.protocol.targets import RepoRef, parse_target
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.settings import ApiUrl, ReaderSettings, Token, environment
+from jobs.store.database import parse_url
+from jobs.timing import Timing
+from jobs.watching import StandingWatch
+
+_PRIVATE_REPO = re.compile(r"[\w-]+/([\w.-]+|\*)", re.ASCII)
+_CHANNEL_ID = re.compile(r"[CGD][A-Z0-9]{2,}")
+
+
+def _entries(text: object) -> list[str]:
+    return [entry for entry in re.split(r"[,\s]+", re.sub(r"\s*=\s*", "=", str(text))) if entry]
+
+
+def _private_repos(text: object) -> frozenset[str]:
+    entries = _entries(text)
+    if not all(map(_PRIVATE_REPO.fullmatch, entries)):
+        raise ValueError("not owner/name or owner/*")
+    return frozenset(entry.lower() for entry in entries)
+
+
+def _standing_watch(entry: str) -> StandingWatch:
+    channel, _, name = entry.partition("=")
+    target = parse_target(name)
+    if not (_CHANNEL_ID.fullmatch(channel) and isinstance(target, IssueRef | RepoRef)):
+        raise ValueError("not CHANNEL=TARGET")
+    return StandingWatch(channel, target)
+
+
+class Settings(BaseSettings, ReaderSettings):
+    model_config = SettingsConfigDict(
+        extra="ignore", hide_input_in_errors=True, arbitrary_types_allowed=True, validate_default=False
+    )
+
+    slack_bot_token: Token
+    slack_app_token: Token | None = None
+    slack_signing_secret: Token | None = None
+    slack_api_url: ApiUrl = "https://slack.com/api"
+    github_webhook_secret: SecretStr | None = None
+    database_url: Annotated[URL, NoDecode] = Field(default_factory=lambda: parse_url("sqlite:///gtp.db"))
+    host: str = "127.0.0.1"
+    port: int = Field(3000, ge=0, le=65535)
+    gtp_private_repos: Annotated[frozenset[str], BeforeValidator(_private_repos)] = frozenset()
+    gtp_private_in_shared_channels: bool = False
+    gtp_watch: Annotated[
+        tuple[StandingWatch, ...], BeforeValidator(lambda text: tuple(map(_standing_watch, _entries(text))))
+    ] = ()
+    gtp_poll_seconds: float = Field(30, ge=1, le=86_400)
+    gtp_sweep_minutes: float = Field(360, ge=0.01, le=525_600)
+    gtp_language: Annotated[Literal["en", "ja"], BeforeValidator(lambda text: str(text).strip().lower())] = "en"
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        return (init_settings,)  # `environment()` reads them, so that every command sees the same values
+
+    @field_validator("database_url", mode="plain")
+    @classmethod
+    def _database(cls, text: object) -> URL:
+        return parse_url(str(text))
+
+    @field_validator("slack_bot_token")
+    @classmethod
+    def _is_a_bot_token(cls, token: SecretStr) -> SecretStr:
+        if not token.get_secret_value().startswith("xoxb-"):
+            raise ValueError("not a bot token")
+        return token
+
+    @field_validator("slack_app_token")
+    @classmethod
+    def _is_an_app_token(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not token.get_secret_value().startswith("xapp-"):
+            raise ValueError("not an app-level token")
+        return token
+
+    @property
+    def guard(self) -> Guard:
+        return Guard(self.gtp_private_repos)
+
+    @property
+    def timing(self) -> Timing:
+        return Timing(timedelta(seconds=self.gtp_poll_seconds), timedelta(minutes=self.gtp_sweep_minutes))
+
+    @property
+    def secrets(self) -> list[str]:
+        held = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        return [secret for secret in (*held, self.database_url.password) if secret]
+
+
+def load_settings(values: dict[str, str] | None = None) -> Settings:
+    """Raises SettingsError with every fault at once."""
+    values = environment() if values is None else values
+    faults, settings = [], None
+    try:
+        settings = Settings.model_validate({name: values[name] for name in Settings.model_fields if name in values})
+    except ValidationError as error:
+        faults = faulty_names(error)
+    if not values.keys() & {"slack_app_token", "slack_signing_secret"}:
+        faults.append("slack_mode")
+    if not values.keys() & {"github_token", "gh_token", "github_app_id", "github_app_private_key"}:
+        faults.append("github_credential")
+    if ("github_app_id" in values) != ("github_app_private_key" in values):
+        faults.append("github_app")
+    if faults or settings is None:
+        raise SettingsError(list(dict.fromkeys(faults)))
+    return settings

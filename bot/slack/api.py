@@ -1,0 +1,175 @@
+"""Slack's Web API, with each failure sorted by what to do about it."""
+
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+import aiohttp
+from slack_sdk.errors import SlackApiError, SlackClientError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from gtp_reader.clock import Clock
+from jobs.messenger import DeliveryError, Trouble
+
+Json = dict[str, Any]
+
+# Each scope, with the methods and events that need it. A test holds the manifest and the code against this.
+SCOPES = {
+    "commands": ("/gtp",),
+    "chat:write": ("chat.postMessage", "chat.update", "chat.postEphemeral"),
+    "channels:read": ("conversations.info", "users.conversations"),
+    "groups:read": ("conversations.info", "users.conversations"),
+    "im:read": ("conversations.info", "users.conversations"),
+    "channels:history": ("conversations.history", "conversations.replies"),
+    "groups:history": ("conversations.history", "conversations.replies"),
+    "im:history": ("message.im", "conversations.history", "conversations.replies"),
+    "app_mentions:read": ("app_mention",),
+    "users:read": ("users.info",),
+}
+TIMEOUT = 10
+_DEFAULT_RETRY_AFTER = 30
+_TROUBLES = {
+    **dict.fromkeys(("fatal_error", "internal_error", "service_unavailable", "request_timeout"), Trouble.UNCERTAIN),
+    **dict.fromkeys(("ratelimited", "rate_limited", "message_limit_exceeded"), Trouble.RATE_LIMITED),
+    **dict.fromkeys(
+        ("channel_not_found", "not_in_channel", "is_archived", "ekm_access_denied"), Trouble.CHANNEL_UNUSABLE
+    ),
+    **dict.fromkeys(
+        ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), Trouble.TOKEN_UNUSABLE
+    ),
+    **dict.fromkeys(("missing_scope", "no_permission", "not_allowed_token_type"), Trouble.NOT_PERMITTED),
+    **dict.fromkeys(
+        (
+            "message_not_found",
+            "cant_update_message",
+            "edit_window_closed",
+            "cannot_reply_to_message",
+            "thread_not_found",
+            "invalid_thread_ts",
+            "restricted_action_thread_locked",
+            "restricted_action_non_threadable_channel",
+        ),
+        Trouble.ROOT_GONE,
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Identity:
+    team_id: str
+    enterprise_id: str | None
+    user_id: str
+    bot_id: str | None
+    name: str
+    team: str
+    # None if Slack did not say.
+    scopes: frozenset[str] | None
+
+
+class SlackApi:
+    def __init__(self, token: str, base_url: str, session: aiohttp.ClientSession, clock: Clock) -> None:
+        # The SDK's own retries would post twice after a dropped reply.
+        self.client = AsyncWebClient(token, f"{base_url}/", timeout=TIMEOUT, session=session, retry_handlers=[])
+        self._session, self._clock = session, clock
+        self._blocked_until: dict[str, float] = {}
+        self.known_identity: Identity | None = None
+        self._scopes: str | None = None
+        # Slack's error code while the token is dead, and while it may not post.
+        self._dead_token: str | None = None
+        self._cannot_post: str | None = None
+
+    def with_token(self, token: str) -> "SlackApi":
+        return SlackApi(token, self.client.base_url.rstrip("/"), self._session, self._clock)
+
+    @property
+    def token_fault(self) -> str | None:
+        return self._dead_token or self._cannot_post
+
+    async def call(self, method: str, **arguments: Any) -> Json:
+        """Raises DeliveryError."""
+        if (wait := self._blocked_until.get(method, 0) - self._clock.monotonic()) > 0:
+            raise DeliveryError(Trouble.RATE_LIMITED, "ratelimited", wait)  # it covers the method in every channel
+        given = {name: value for name, value in arguments.items() if value is not None}
+        # Only the methods that write accept JSON.
+        body: Json = {"json": given} if method.startswith(("chat.", "views.")) else {"params": given}
+        try:
+            reply = await self.client.api_call(method, **body)
+        except SlackApiError as error:
+            raise self._sort(method, error.response) from None
+        except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
+            raise DeliveryError(Trouble.UNCERTAIN, type(error).__name__) from None
+        self._dead_token, self._scopes = None, reply.headers.get("x-oauth-scopes", self._scopes)
+        self._cannot_post = None if method == "chat.postMessage" else self._cannot_post
+        assert isinstance(reply.data, dict)
+        return reply.data
+
+    def _sort(self, method: str, reply: Any) -> DeliveryError:
+        status, data = getattr(reply, "status_code", None) or getattr(reply, "status", 0), getattr(reply, "data", None)
+        named = data.get("error") if isinstance(data, dict) else None
+        code = str(named or f"http_{status}")[:60]
+        if status == 429:
+            trouble = Trouble.RATE_LIMITED
+        elif status >= 500 or not named:
+            trouble = Trouble.UNCERTAIN
+        else:
+            trouble = _TROUBLES.get(
+                code, Trouble.CHANNEL_UNUSABLE if code.startswith("restricted_action") else Trouble.REFUSED
+            )
+        wait = 0.0
+        if trouble is Trouble.RATE_LIMITED:
+            header = str(reply.headers.get("retry-after", ""))
+            wait = (int(header) if header.isdecimal() else _DEFAULT_RETRY_AFTER) + 0.1
+            self._blocked_until[method] = self._clock.monotonic() + wait
+        if trouble is Trouble.TOKEN_UNUSABLE:
+            self._dead_token = code
+        if trouble in (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED) and method == "chat.postMessage":
+            trouble, self._cannot_post = Trouble.TOKEN_UNUSABLE, code
+        return DeliveryError(trouble, code, wait)
+
+    async def identify(self) -> Identity:
+        found = await self.call("auth.test")
+        self.known_identity = Identity(
+            team_id=found.get("team_id", ""),
+            enterprise_id=found.get("enterprise_id"),
+            user_id=found.get("user_id", ""),
+            bot_id=found.get("bot_id"),
+            name=found.get("user", "gtp"),
+            team=found.get("team", ""),
+            scopes=None if self._scopes is None else frozenset(scope.strip() for scope in self._scopes.split(",")),
+        )
+        return self.known_identity
+
+    async def identity(self) -> Identity:
+        return self.known_identity or await self.identify()
+
+    async def channel(self, channel: str) -> Json:
+        found: Json = (await self.call("conversations.info", channel=channel)).get("channel", {})
+        return found
+
+    async def zone_of(self, user: str) -> str | None:
+        with suppress(DeliveryError):
+            zone: str | None = (await self.call("users.info", user=user)).get("user", {}).get("tz")
+            return zone
+        return None
+
+    async def channels_of(self, user: str) -> set[str]:
+        """The channels that both the user and the bot are in."""
+        found, cursor = set[str](), None
+        while True:
+            types = "public_channel,private_channel"
+            page = await self.call("users.conversations", user=user, types=types, limit=999, cursor=cursor)
+            found |= {channel["id"] for channel in page.get("channels", [])}
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return found
+
+    async def respond(self, url: str, message: Json) -> int:
+        """Post to a `response_url`. Return the HTTP status, or 0 if there was no answer."""
+        try:
+            headers = {"Content-Type": "application/json"}
+            async with self._session.post(
+                url, data=json.dumps(message), headers=headers, allow_redirects=False
+            ) as reply:
+                return reply.status
+        except (aiohttp.ClientError, OSError):
+            return 0

@@ -1,0 +1,96 @@
+"""The Bolt app. Every listener acknowledges first and works afterwards."""
+
+import logging
+import os
+import re
+from functools import partial
+
+import structlog
+from slack_bolt.async_app import AsyncAck, AsyncApp
+from slack_bolt.authorization import AuthorizeResult
+from slack_sdk.web.async_client import AsyncWebClient
+
+from bot.commands.call import Answer, Call, saying
+from bot.commands.dispatch import run_command
+from bot.services import Services
+from bot.slack import clicks, home, mentions, submissions
+from bot.slack.api import Json
+from bot.slack.outsiders import is_outsider
+from bot.slack.replies import through_url
+from bot.views import modals
+
+log = structlog.get_logger()
+
+# Bolt reads these itself: the first two would switch it to OAuth, the last would override `authorize`.
+_READ_BY_BOLT = ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET", "SLACK_VERIFICATION_TOKEN", "SLACK_BOT_TOKEN")
+
+
+def build_app(services: Services) -> AsyncApp:
+    app = _bare_app(services)
+
+    @app.command(re.compile(".*"))  # the workspace may have given the command another name
+    async def command(ack: AsyncAck, body: Json) -> None:
+        services.later(partial(_on_command, services, body))
+        await ack()
+
+    @app.action(re.compile(".*"))
+    async def click(ack: AsyncAck, body: Json) -> None:
+        services.later(partial(clicks.on_click, services, body))
+        await ack()
+
+    @app.view(modals.CHECK)
+    async def check_submitted(ack: AsyncAck, body: Json) -> None:
+        await ack(**await submissions.on_check(services, body))
+
+    @app.view(modals.SETTINGS)
+    async def settings_submitted(ack: AsyncAck, body: Json) -> None:
+        await ack(**await submissions.on_settings(services, body))
+
+    @app.event("app_mention")
+    @app.event("message")
+    async def message(body: Json) -> None:
+        services.later(partial(mentions.on_message, services, body))
+
+    @app.event("app_home_opened")
+    async def home_opened(body: Json) -> None:
+        services.later(partial(home.on_home_opened, services, body))
+
+    @app.event(re.compile(".*"))
+    async def other_event() -> None:
+        """Slack turns off an app's events when too many go unacknowledged."""
+
+    @app.error
+    async def failed(error: Exception) -> None:
+        log.error("a request from Slack failed", exc_info=error)
+
+    return app
+
+
+def _bare_app(services: Services) -> AsyncApp:
+    async def authorize() -> AuthorizeResult:
+        """One workspace and one token: there is nothing to look up, and no call to delay the acknowledgement."""
+        return AuthorizeResult(enterprise_id=None, team_id=None, bot_token=services.slack.client.token)
+
+    secret = services.settings.slack_signing_secret
+    hidden = {name: os.environ.pop(name) for name in _READ_BY_BOLT if name in os.environ}
+    try:
+        return AsyncApp(
+            name="gtp",
+            logger=logging.getLogger("slack_bolt"),
+            signing_secret=secret.get_secret_value() if secret else "",
+            # Over HTTP, the route checks the signature before Bolt parses anything.
+            request_verification_enabled=False,
+            authorize=authorize,
+            client=AsyncWebClient(base_url=services.slack.client.base_url, retry_handlers=[]),
+        )
+    finally:
+        os.environ.update(hidden)
+
+
+async def _on_command(services: Services, body: Json) -> None:
+    call = Call(services, body["channel_id"], body["user_id"], trigger=body.get("trigger_id"))
+    reply, bot = through_url(call, body["response_url"]), services.slack.known_identity
+    if bot and is_outsider(bot, body.get("team_id"), body.get("enterprise_id")):
+        await reply(Answer(saying("click.outsider")))
+    else:
+        await run_command(call, body.get("text", ""), reply)

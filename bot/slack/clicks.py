@@ -1,0 +1,94 @@
+"""The buttons."""
+
+from bot.commands import forms
+from bot.commands.call import Answer, Call, refusal, saying
+from bot.commands.dispatch import answer
+from bot.commands.reading import look_up
+from bot.commands.status import status_of
+from bot.commands.watch import begin_watch, end_watch
+from bot.services import Services
+from bot.slack.api import Json
+from bot.slack.outsiders import is_outsider
+from bot.slack.replies import as_message, through_url
+from bot.views import card, modals
+from bot.views.buttons import Action, Subject
+from bot.views.document import Document, paragraph
+from bot.views.wording import Words
+from gtp_reader.protocol.targets import parse_target
+from gtp_reader.protocol.vocabulary import State
+from jobs.card import make_card
+from jobs.store import tasks
+
+
+async def on_click(services: Services, body: Json) -> None:
+    container, user, action = body.get("container") or {}, body["user"], body["actions"][0]
+    channel = (body.get("channel") or {}).get("id") or container.get("channel_id", "")
+    thread = container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
+    is_root = thread == container.get("message_ts")
+    call = Call(services, channel, user["id"], thread=None if is_root else thread, trigger=body.get("trigger_id"))
+    name = action["action_id"]
+
+    async def handle() -> Answer | None:
+        # A click from a shared channel always names the clicker's team; without one, assume the worst.
+        team = user.get("team_id") or (body.get("team") or {}).get("id") or "unknown"
+        if is_outsider(await services.slack.identity(), team, user.get("enterprise_id")):
+            raise refusal("click.outsider")
+        return await _carry_out(call, name, action.get("value", ""))
+
+    # Only a card that nobody else sees is replaced; an alert stays as it was sent.
+    in_place = name == Action.REFRESH and bool(container.get("is_ephemeral"))
+    url = body.get("response_url")
+    reply = through_url(call, url, replace=in_place) if url else as_message(call, call.thread, only_for_user=True)
+    await answer(call, handle, reply, in_order=name in (Action.WATCH, Action.UNWATCH))
+
+
+async def _carry_out(call: Call, name: str, value: str) -> Answer | None:
+    if name == Action.OPEN_SETTINGS:
+        return await forms.settings(call, [])
+    try:
+        subject = Subject.model_validate_json(value)
+    except ValueError:
+        raise refusal("click.unknown") from None
+    if parse_target(subject.ref.url) != subject.ref:
+        raise refusal("click.unknown")
+    match name:
+        case Action.REFRESH:
+            return await status_of(call, subject.ref)
+        case Action.SHARE:
+            return await status_of(call, subject.ref, shared=True)
+        case Action.WATCH:
+            return await begin_watch(call, subject.ref)
+        case Action.UNWATCH:
+            return await end_watch(call, subject.ref, subject.repo_id)
+        case Action.OPEN_CHECK:
+            return await forms.open_check(call, subject.ref)
+        case Action.TAKE:
+            return await _take(call, subject)
+        case Action.RECOVER:
+            await forms.open_then_fill(call, "modal.recover_title", lambda words: _recovery(call, subject, words))
+            return None
+    raise refusal("click.unknown")
+
+
+async def _take(call: Call, subject: Subject) -> Answer:
+    context = call.services.context
+    task = (call.channel, subject.repo_id or 0, subject.number, subject.key)
+    owner = await context.database.write(tasks.take_halt, *task, call.user, context.clock.now())
+    if owner is None:
+        raise refusal("click.halt_is_over", url=subject.ref.url)
+    context.wake_sender()
+    return Answer(
+        saying("click.taken" if owner == call.user else "click.already_taken", user=owner, url=subject.ref.url)
+    )
+
+
+async def _recovery(call: Call, subject: Subject, words: Words) -> Json:
+    """Read anew, since advice for a halt that has changed could make things worse."""
+    task = make_card(await look_up(call, subject.ref))
+
+    def view(words: Words) -> Document:
+        is_over = task.state not in (State.HALT, None)
+        lead: Document = [paragraph(words("modal.no_longer_halted"))] if is_over else []
+        return [*lead, card.heading(words, task), card.explanation(words, task), *card.ways_out(words, task)]
+
+    return modals.showing(words, "modal.recover_title", view)

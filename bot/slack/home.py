@@ -1,0 +1,46 @@
+"""The App Home: the tasks of the viewer's own channels."""
+
+from functools import partial
+
+from bot.commands.call import saying
+from bot.services import Services
+from bot.slack.api import Json
+from bot.views import blocks, guide
+from jobs.digest import compose
+from jobs.messages import DigestRow, Section
+from jobs.messenger import DeliveryError
+from jobs.store import channels, watches
+from jobs.visibility import sight_of
+
+
+async def on_home_opened(services: Services, body: Json) -> None:
+    event = body["event"]
+    if event.get("tab", "home") != "home":
+        return
+    language = services.settings.gtp_language
+    try:
+        # In this event, the channel is the viewer's own DM with the bot.
+        theirs = await services.slack.channels_of(event["user"]) | {event.get("channel", "")}
+        view, chosen = await _tasks(services, theirs)
+    except DeliveryError as error:
+        view, chosen = saying("home.unavailable", cause=error.code), None
+    content = blocks.message(view, chosen or language, reserve=100)["blocks"]
+    await services.slack.call("views.publish", user_id=event["user"], view={"type": "home", "blocks": content})
+
+
+async def _tasks(services: Services, theirs: set[str]) -> tuple[blocks.View, str | None]:
+    """The view, and the language that all of the viewer's channels have chosen, if they agree."""
+    context, now = services.context, services.context.clock.now()
+    shown = [channel for channel in await context.database.read(watches.watching_channels) if channel in theirs]
+    rows: dict[str, DigestRow] = {}
+    languages = set()
+    digest = await context.database.read(compose, "", now)
+    for channel in shown:
+        sight = await sight_of(context, channel, services.messenger.is_shared)
+        for row in sight.only_shown((await context.database.read(compose, channel, now)).rows):
+            if row.url not in rows or row.owner:
+                rows[row.url] = row
+        languages.add((await context.database.read(channels.preferences, channel)).language)
+    order = list(Section)
+    merged = digest.model_copy(update={"rows": tuple(sorted(rows.values(), key=lambda row: order.index(row.section)))})
+    return partial(guide.home, tasks=merged, channels=shown), languages.pop() if len(languages) == 1 else None

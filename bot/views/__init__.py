@@ -1,0 +1,1 @@
+"""Cards, digests and notices, as Block Kit and for the terminal."""

@@ -1,0 +1,138 @@
+"""A document as Block Kit, made to fit Slack's limits."""
+
+import html
+import json
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text
+from bot.views.wording import Room, Words
+
+Json = dict[str, Any]
+View = Callable[[Words], Document]
+
+# Slack is reported to refuse a message from about 11,000 characters.
+MAX_CHARACTERS = 9_600
+_MAX_BLOCKS = 45
+_MAX_SECTION = 2_900
+_MAX_PLAIN = 3_800
+_ROOMS = [
+    Room(characters=300, items=10, rows=40),
+    Room(characters=200, items=6, rows=12),
+    Room(characters=120, items=4, rows=5),
+    Room(characters=80, items=3, rows=5, links=False),
+    Room(characters=80, items=3, rows=3, links=False),
+    Room(characters=80, items=3, rows=2, names=200, links=False, extras=False),
+    Room(characters=40, items=1, rows=0, names=200, links=False, extras=False),
+    Room(characters=40, items=1, rows=0, names=20, links=False, extras=False),
+]
+
+
+def message(view: View, language: str, reserve: int = 0) -> Json:
+    """The fullest form of the view that fits, as `text` and `blocks`."""
+    for room in _ROOMS:
+        document = view(Words(language, room))
+        result = {"text": _notification(document), "blocks": list(_blocks(document))}
+        size = len(json.dumps(result, ensure_ascii=False))
+        if size <= MAX_CHARACTERS - reserve and len(result["blocks"]) <= _MAX_BLOCKS:
+            return result
+    text = as_text(document)[:_MAX_SECTION]
+    return {"text": _notification(document), "blocks": [{"type": "section", "text": plain_text(text)}]}
+
+
+def plain_message(view: View, language: str) -> Json:
+    """For when Slack refuses the blocks."""
+    texts = (_escape(as_text(view(Words(language, room)))) for room in _ROOMS)
+    text = next((text for text in texts if len(text) <= _MAX_PLAIN), None)
+    text = text or _escape(as_text(view(Words(language, _ROOMS[-2]))))[: MAX_CHARACTERS - 600]
+    return {"text": text, "blocks": [], "mrkdwn": False, "parse": "none"}
+
+
+def plain_text(text: str) -> Json:
+    return {"type": "plain_text", "text": text, "emoji": False}
+
+
+def _escape(text: str) -> str:
+    # The word joiner keeps a bare @here from being taken for a mention.
+    return html.escape(text, quote=False).replace("@", "@\u2060")
+
+
+def _notification(document: Document) -> str:
+    """What a phone's lock screen shows: the first lines."""
+    first = next(block for block in document if isinstance(block, Paragraph))
+    return _escape("\n".join("".join(span.text for span in line) for line in first.lines[:2])[:220])
+
+
+def _blocks(document: Document) -> Iterator[Json]:
+    """A list or a verbatim text shares a block with the paragraph that introduces it."""
+    elements: list[Json] = []
+    for block in document:
+        if elements and not isinstance(block, Items | Verbatim):
+            yield {"type": "rich_text", "elements": elements}
+            elements = []
+        match block:
+            case Paragraph(lines) if lines:
+                spans = [span for line in lines for span in (Span("\n"), *line)][1:]
+                elements.append(_section(tuple(spans)))
+            case Items(lines, numbered) if lines:
+                style = "ordered" if numbered else "bullet"
+                elements.append({"type": "rich_text_list", "style": style, "elements": list(map(_section, lines))})
+            case Verbatim(text):
+                elements.append({"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]})
+            case Dense():
+                yield from _dense(block)
+            case Buttons(buttons) if buttons:
+                yield _actions(block)
+    if elements:
+        yield {"type": "rich_text", "elements": elements}
+
+
+def _section(line: Line) -> Json:
+    merged: list[Span] = []
+    for span in line:
+        is_text = not (span.url or span.mention or span.channel)
+        if merged and is_text and replace(merged[-1], text="") == replace(span, text=""):
+            merged[-1] = replace(span, text=merged[-1].text + span.text)
+        elif span.text:
+            merged.append(span)
+    return {"type": "rich_text_section", "elements": list(map(_element, merged))}
+
+
+def _element(span: Span) -> Json:
+    if span.mention in ("here", "channel"):
+        return {"type": "broadcast", "range": span.mention}
+    if span.mention:
+        return {"type": "user", "user_id": span.mention}
+    if span.channel:
+        return {"type": "channel", "channel_id": span.channel}
+    element: Json = (
+        {"type": "link", "url": span.url, "text": span.text} if span.url else {"type": "text", "text": span.text}
+    )
+    style = {name: True for name in ("bold", "code") if getattr(span, name)}
+    return element | {"style": style} if style else element
+
+
+def _dense(block: Dense) -> Iterator[Json]:
+    """mrkdwn, because a link in it takes a third of the characters."""
+    pieces = [
+        f"<{span.url}|{_escape(span.text)}>" if span.url else _escape(span.text)
+        for line in block.lines
+        for span in (Span("\n"), *line)
+    ]
+    texts = [""]
+    for piece in pieces:
+        if len(texts[-1]) + len(piece) > _MAX_SECTION:
+            texts.append("")
+        texts[-1] += piece
+    for text in filter(None, map(str.strip, texts)):
+        yield {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+
+
+def _actions(block: Buttons) -> Json:
+    buttons = [
+        {"type": "button", "action_id": button.action, "text": plain_text(button.label), "value": button.value}
+        | ({"style": "primary"} if button.primary else {})
+        for button in block.buttons
+    ]
+    return {"type": "actions", "elements": buttons}

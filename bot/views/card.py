@@ -1,0 +1,132 @@
+"""One task: its state, why, what to do next and who, where to look, and then the particulars."""
+
+from dataclasses import replace
+
+from bot.views.document import Document, Items, Line, Paragraph, Span, Verbatim, join, paragraph
+from bot.views.wording import Words
+from gtp_reader.protocol.recovery import WayKind
+from gtp_reader.protocol.vocabulary import NextAction, State
+from jobs.card import Card, Condition, Note, WayOut
+
+
+def situation(card: Card) -> str:
+    """The key under which the wording has a headline and a next step for this task."""
+    if card.state is None:
+        return "no_state"
+    if card.state is State.HALT:
+        return "halt_for_good" if card.reached else "halt"
+    if card.state is State.STOPPED:
+        return "superseded" if card.successor_url else "abandoned"
+    if card.state is State.IN_PROGRESS and card.pull_url and not (card.pull_open or card.pull_merged):
+        return "pull_closed"
+    return {NextAction.RETRY_ACQUISITION: "check_running", NextAction.NONE_DONE: "done"}.get(
+        card.next_action, card.next_action
+    )
+
+
+def tokens(state: State | None, halt_reason: str | None) -> Line:
+    return join((Span(token, code=True),) for token in (state, halt_reason) if token)
+
+
+def bold(line: Line) -> Line:
+    return tuple(replace(span, bold=True) for span in line)
+
+
+def heading(words: Words, card: Card, headline: Line | None = None, *more: Line | None) -> Paragraph:
+    first = bold(headline or words(f"headline.{situation(card)}"))
+    name = (words.link(card.ref.url),)
+    title = (words.quoted(card.title),) if card.title else ()
+    return paragraph(join([first, tokens(card.state, card.halt_reason)]), join([name, title]), *more)
+
+
+def explanation(words: Words, card: Card) -> Paragraph:
+    why = words.note(card.why) if card.why else None
+    if why and card.other_problems:
+        why = words("card.with_other_problems", why=why, count=card.other_problems)
+    return paragraph(
+        words("card.why", why=why) if why else None,
+        words("card.next", step=next_step(words, card)),
+        words("card.open_first", url=card.primary_url),
+    )
+
+
+def next_step(words: Words, card: Card) -> Line:
+    if card.ways:
+        return words(f"next.way.{card.ways[0].kind}")
+    if card.state is None and card.why:
+        return words.note(card.why, card.why.key.replace("failure.", "remedy."))
+    return words(f"next.{situation(card)}", successor=card.successor_url or "")
+
+
+def ways_out(words: Words, card: Card) -> Document:
+    document: Document = []
+    for number, way in enumerate(card.ways, 1):
+        document += [paragraph(way_title(words, way, number, len(card.ways))), _steps(words, way)]
+    if card.stop_comment:
+        document += [paragraph(words("way.one_stop_only"), words("way.paste")), Verbatim(card.stop_comment)]
+    return document
+
+
+def way_title(words: Words, way: WayOut, number: int, total: int) -> Line:
+    name = words(f"way.{way.kind}")
+    return bold(words("way.choice", number=number, name=name) if total > 1 and way.kind != WayKind.UNTRIED else name)
+
+
+def _steps(words: Words, way: WayOut) -> Items:
+    return Items([words.note(step) for step in way.steps], numbered=way.kind == WayKind.RESTART)
+
+
+def warnings(words: Words, notes: tuple[Note, ...], omitted: int = 0) -> Document:
+    if not notes:
+        return []
+    shown = [words.note(note) for note in notes[: words.room.items]]
+    return [paragraph(words("card.warnings")), _capped(words, shown, len(notes) + omitted)]
+
+
+def facts(words: Words, card: Card) -> Paragraph:
+    return paragraph(
+        words("card.goal", goal=card.goal) if card.goal and card.goal != card.title else None,
+        words("card.branch", branch=card.branch) if card.branch else None,
+        words("card.pull", url=card.pull_url) if card.pull_url else None,
+    )
+
+
+def evidence(words: Words, card: Card) -> Document:
+    if not card.conditions:
+        return []
+    shown = [_condition(words, condition) for condition in card.conditions[: words.room.items]]
+    return [paragraph(words("card.conditions")), _capped(words, shown, len(card.conditions) + card.conditions_omitted)]
+
+
+def _condition(words: Words, condition: Condition) -> Line:
+    key = "card.condition_with_evidence" if condition.url else "card.condition"
+    return words(key, text=condition.text, url=condition.url, kind=condition.kind)
+
+
+def gates(words: Words, card: Card) -> Document:
+    if not card.gates:
+        return []
+    of_evidence = [gate for gate in card.gates if gate.key.startswith("gate.evidence")]
+    hidden = of_evidence[words.room.items :]
+    lines = [join([words(f"mark.{gate.status}"), words.note(gate)]) for gate in card.gates if gate not in hidden]
+    return [Paragraph([words("card.gates"), *lines])]
+
+
+def _capped(words: Words, lines: list[Line], total: int) -> Items:
+    return Items([*lines, words("list.more", count=total - len(lines))] if total > len(lines) else lines)
+
+
+def core(words: Words, card: Card) -> Document:
+    """What an alert says under its heading."""
+    document: Document = [explanation(words, card), *ways_out(words, card)]
+    document += warnings(words, card.advisories, card.advisories_omitted)
+    if words.room.extras and (particulars := facts(words, card)).lines:
+        document.append(particulars)
+    return document
+
+
+def status(words: Words, card: Card, *more: Line | None) -> Document:
+    document: Document = [heading(words, card, None, *more), *core(words, card)]
+    if words.room.extras and card.state is not State.STOPPED:
+        document += [*evidence(words, card), *gates(words, card)]
+    return document

@@ -1,0 +1,40 @@
+"""The digest."""
+
+from bot.views.card import bold, tokens
+from bot.views.document import Document, Line, join, paragraph
+from bot.views.rows import failure_detail, state_detail, task_list
+from bot.views.wording import Words
+from jobs.messages import Digest, DigestRow, Section
+
+_NEEDS_A_PERSON = (Section.HALTED, Section.AWAITING_MERGE, Section.QUIET, Section.UNREADABLE)
+
+
+def digest(words: Words, message: Digest) -> Document:
+    if not message.rows:
+        return [paragraph(words("digest.empty"))]
+    needing = sum(row.section in _NEEDS_A_PERSON for row in message.rows)
+    day = message.local_date
+    date = words("digest.date", month=day.month, day=day.day, weekday=day.weekday())
+    headline = words("digest.needs_attention" if needing else "digest.all_well", date=date, count=needing)
+    return [paragraph(bold(headline)), *sections(words, message)]
+
+
+def sections(words: Words, message: Digest) -> Document:
+    document: Document = []
+    for section in Section:
+        if rows := [row for row in message.rows if row.section is section]:
+            # Halts get the most room, and what needs nobody the least.
+            share = 2 if section is Section.HALTED else 1 if section in _NEEDS_A_PERSON else 0.6
+            document.append(paragraph(bold(words(f"digest.section.{section}", count=len(rows)))))
+            document += task_list(
+                words, rows, lambda row: _detail(words, row, message), in_full=int(words.room.rows * share)
+            )
+    return document
+
+
+def _detail(words: Words, row: DigestRow, message: Digest) -> Line:
+    if row.section is Section.UNREADABLE:
+        return failure_detail(words, row, message.made_at)
+    if row.section is Section.QUIET and row.since:
+        return join([tokens(row.state, None), words("row.silent", age=words.duration(message.made_at - row.since))])
+    return state_detail(words, row, message.made_at)

@@ -1,0 +1,96 @@
+"""A message before it has a medium. Text in a span is never markup, so nothing from GitHub can ping or link."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Span:
+    text: str
+    bold: bool = False
+    code: bool = False
+    url: str | None = None
+    # The text only abbreviates the URL, which a medium without links shows instead.
+    stands_for_url: bool = False
+    # A user id, or "here" or "channel".
+    mention: str | None = None
+    channel: str | None = None
+
+
+Line = tuple[Span, ...]
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Items:
+    lines: Sequence[Line]
+    numbered: bool = False
+
+
+@dataclass(frozen=True)
+class Dense:
+    """Many short links and none of GitHub's free text, drawn in the medium's most compact form."""
+
+    lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    text: str
+
+
+@dataclass(frozen=True)
+class Button:
+    label: str
+    action: str
+    value: str
+    primary: bool = False
+
+
+@dataclass(frozen=True)
+class Buttons:
+    buttons: Sequence[Button]
+
+
+Block = Paragraph | Items | Dense | Verbatim | Buttons
+Document = list[Block]
+
+
+def paragraph(*lines: Line | None) -> Paragraph:
+    return Paragraph([line for line in lines if line])
+
+
+def join(parts: Iterable[Line], separator: str = " ") -> Line:
+    spans: list[Span] = []
+    for part in parts:
+        spans += [Span(separator), *part] if spans and part and separator else part
+    return tuple(spans)
+
+
+def plain(line: Line) -> str:
+    def show(span: Span) -> str:
+        if span.url and span.stands_for_url:
+            return span.url
+        return f"`{span.text}`" if span.code else span.text
+
+    return "".join(map(show, line))
+
+
+def as_text(document: Document) -> str:
+    parts: list[str] = []
+    for block in document:
+        match block:
+            case Items(lines, numbered):
+                marks = [f"{number}." if numbered else "-" for number in range(1, len(lines) + 1)]
+                parts += [f"  {mark} {plain(line)}" for mark, line in zip(marks, lines, strict=True)]
+            case Dense(lines):
+                parts += ["  " + "".join(span.text for span in line) for line in lines]
+            case Paragraph(lines):
+                parts += ["", *map(plain, lines)]
+            case Verbatim(text):
+                parts += ["", text.rstrip("\n")]
+    return "\n".join(parts).strip("\n")

@@ -1,0 +1,154 @@
+"""The modals, and the reading of what people submit in them."""
+
+from collections.abc import Sequence
+from datetime import time
+
+from bot.views import blocks
+from bot.views.blocks import Json, View, plain_text
+from bot.views.wording import LANGUAGES, Words
+from gtp_reader.protocol.urls import IssueRef
+from jobs.card import Data
+from jobs.preferences import EVERY_DAY, AlertKind, Preferences, Schedule, find_zone
+
+CHECK = "gtp_check"
+SETTINGS = "gtp_settings"
+MAX_DRAFT_CHARACTERS = 3000
+MAX_MENTIONS = 10
+MAX_QUIET_HOURS = 720
+_DRAFTS = ("draft_1", "draft_2")
+
+
+class Origin(Data):
+    """What a modal remembers of where it was opened."""
+
+    channel: str
+    issue: str | None = None
+    # The settings as the modal first showed them.
+    shown: Preferences | None = None
+
+
+class InvalidInputError(Exception):
+    def __init__(self, errors: dict[str, str]) -> None:
+        """`errors` maps a block's id to a key in the wording."""
+        self.errors = errors
+
+
+def _modal(words: Words, title: str, content: list[Json]) -> Json:
+    close = plain_text(words.text("modal.close"))
+    return {"type": "modal", "title": plain_text(words.text(title)), "close": close, "blocks": content}
+
+
+def _form(words: Words, title: str, submit: str, callback: str, origin: Origin, content: list[Json]) -> Json:
+    extras = {"callback_id": callback, "private_metadata": origin.model_dump_json(exclude_none=True)}
+    return _modal(words, title, content) | extras | {"submit": plain_text(words.text(submit))}
+
+
+def showing(words: Words, title: str, view: View) -> Json:
+    return _modal(words, title, blocks.message(view, words.language, reserve=300)["blocks"])
+
+
+def _input(name: str, label: str, element: Json, *, optional: bool = True, hint: str | None = None) -> Json:
+    block = {"type": "input", "block_id": name, "label": plain_text(label), "optional": optional}
+    return block | {"element": element | {"action_id": name}} | ({"hint": plain_text(hint)} if hint else {})
+
+
+def check(words: Words, channel: str, ref: IssueRef, above: View) -> Json:
+    """The inputs keep their ids, so Slack keeps what was typed when the result is shown above them."""
+    box = {"type": "plain_text_input", "multiline": True, "max_length": MAX_DRAFT_CHARACTERS}
+    inputs = [
+        _input(_DRAFTS[0], words.text("modal.draft"), box, optional=False, hint=words.text("modal.draft_hint")),
+        _input(_DRAFTS[1], words.text("modal.next_draft"), box, hint=words.text("modal.next_draft_hint")),
+    ]
+    content = [*blocks.message(above, words.language, reserve=2000)["blocks"], *inputs]
+    return _form(words, "modal.check_title", "modal.check", CHECK, Origin(channel=channel, issue=ref.url), content)
+
+
+def _value(values: Json, name: str) -> Json:
+    found: Json = values.get(name, {}).get(name, {})
+    return found
+
+
+def submitted_drafts(values: Json) -> list[str]:
+    return [text for name in _DRAFTS if (text := _value(values, name).get("value") or "").strip()]
+
+
+def _option(label: str, value: object) -> Json:
+    return {"text": plain_text(label), "value": str(value)}
+
+
+def _checkboxes(options: Sequence[tuple[str, object, bool]]) -> Json:
+    element: Json = {"type": "checkboxes", "options": [_option(label, value) for label, value, _ in options]}
+    ticked = [_option(label, value) for label, value, is_ticked in options if is_ticked]
+    return element | {"initial_options": ticked} if ticked else element  # Slack refuses an empty list
+
+
+def settings(words: Words, channel: str, shown: Preferences) -> Json:
+    def field(name: str, element: Json, *, optional: bool = True) -> Json:
+        hint = words.text(f"settings.hint.{name}") if words.has(f"settings.hint.{name}") else None
+        return _input(name, words.text(f"settings.name.{name}"), element, optional=optional, hint=hint)
+
+    users = [name for name in shown.mentions if name not in ("here", "channel")]
+    people: Json = {"type": "multi_users_select", "max_selected_items": MAX_MENTIONS} | (
+        {"initial_users": users} if users else {}
+    )
+    languages = {code: _option(words.text(f"language.{code}"), code) for code in ("default", *LANGUAGES)}
+    language = {
+        "type": "static_select",
+        "options": list(languages.values()),
+        "initial_option": languages[shown.language or "default"],
+    }
+    hours = {"type": "number_input", "is_decimal_allowed": False, "initial_value": str(shown.quiet_hours)}
+    schedule = shown.schedule
+    content = [
+        field(
+            "alerts",
+            _checkboxes([(words.text(f"alert_kind.{kind}"), kind, kind in shown.alerts) for kind in AlertKind]),
+        ),
+        field("quiet_hours", hours | {"min_value": "1", "max_value": str(MAX_QUIET_HOURS)}, optional=False),
+        field("mentions", people),
+        field("groups", _checkboxes([(f"@{name}", name, name in shown.mentions) for name in ("here", "channel")])),
+        field("reminders", _checkboxes([(words.text("settings.remind"), "on", shown.reminders)])),
+        field("language", language, optional=False),
+        {"type": "divider"},
+        field("digest", _checkboxes([(words.text("settings.send_digest"), "on", shown.digest)])),
+        field("time", {"type": "timepicker", "initial_time": f"{schedule.at:%H:%M}"}, optional=False),
+        field("zone", {"type": "plain_text_input", "initial_value": schedule.zone, "max_length": 60}, optional=False),
+        field(
+            "days",
+            _checkboxes([(words.text(f"weekday.{day}"), day, day in schedule.days) for day in EVERY_DAY]),
+            optional=False,
+        ),
+    ]
+    return _form(words, "modal.settings_title", "modal.save", SETTINGS, Origin(channel=channel, shown=shown), content)
+
+
+def submitted_settings(values: Json) -> Preferences:
+    """Raises InvalidInputError."""
+
+    def ticked(name: str) -> list[str]:
+        return [option["value"] for option in _value(values, name).get("selected_options") or []]
+
+    zone, hours = find_zone(_value(values, "zone").get("value") or ""), _value(values, "quiet_hours").get("value") or ""
+    days, at = (
+        tuple(day for day in EVERY_DAY if str(day) in ticked("days")),
+        _value(values, "time").get("selected_time"),
+    )
+    faults = {
+        "zone": zone is None,
+        "quiet_hours": not (hours.isdecimal() and len(hours) < 5 and 1 <= int(hours) <= MAX_QUIET_HOURS),
+        "days": not days,
+        "time": not at,
+    }
+    if errors := {name: f"settings.fault.{name}" for name, is_faulty in faults.items() if is_faulty}:
+        raise InvalidInputError(errors)
+    assert zone and at
+    language = (_value(values, "language").get("selected_option") or {}).get("value")
+    return Preferences(
+        alerts=tuple(kind for kind in AlertKind if kind in ticked("alerts")),
+        quiet_hours=int(hours),
+        mentions=(*ticked("groups"), *(_value(values, "mentions").get("selected_users") or [])[:MAX_MENTIONS]),
+        reminders=bool(ticked("reminders")),
+        language=language if language in LANGUAGES else None,
+        digest=bool(ticked("digest")),
+        schedule=Schedule(at=time.fromisoformat(at), zone=zone, days=days),
+    )

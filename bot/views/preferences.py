@@ -1,0 +1,49 @@
+"""A channel's settings in words."""
+
+from datetime import datetime
+
+from bot.views.document import Document, Items, Line, Span, paragraph
+from bot.views.wording import Listed, Words
+from jobs.messages import SettingsChanged
+from jobs.preferences import EVERY_DAY, WEEKDAYS, Preferences, Schedule
+
+
+def schedule_line(words: Words, schedule: Schedule) -> Line:
+    named = {WEEKDAYS: "schedule.weekdays", EVERY_DAY: "schedule.daily"}.get(schedule.days)
+    days = (
+        words(named)
+        if named
+        else words("schedule.days", days=words.listing([words(f"weekday.{day}") for day in schedule.days]))
+    )
+    return words("schedule.when", time=f"{schedule.at:%H:%M}", zone=schedule.zone, days=days)
+
+
+def date_line(words: Words, schedule: Schedule, moment: datetime) -> Line:
+    local = schedule.local(moment)
+    return words("digest.date", month=local.month, day=local.day, weekday=local.weekday())
+
+
+def _described(words: Words, preferences: Preferences) -> dict[str, Line]:
+    # A mention here would ping, and only a halt may do that: people are counted, not named.
+    groups: list[Line] = [(Span(f"@\u2060{name}"),) for name in preferences.mentions if name in ("here", "channel")]
+    people = len(preferences.mentions) - len(groups)
+    return {
+        "alerts": words("settings.chosen_alerts", kinds=Listed(preferences.alerts)),
+        "quiet_hours": words("time.hours", count=preferences.quiet_hours),
+        "mentions": words.listing([*groups, *([words("settings.people", count=people)] if people else [])]),
+        "reminders": words("settings.on" if preferences.reminders else "settings.off"),
+        "language": words(f"language.{preferences.language or 'default'}"),
+        "digest": schedule_line(words, preferences.schedule) if preferences.digest else words("settings.off"),
+    }
+
+
+def settings_changed(words: Words, message: SettingsChanged) -> Document:
+    before, after = message.before, message.after
+    changed = {name for name in Preferences.model_fields if getattr(before, name) != getattr(after, name)}
+    changed |= {"digest"} if "schedule" in changed else set()
+    lines = [
+        words("settings.now", name=words(f"settings.name.{name}"), value=value)
+        for name, value in _described(Words(words.language), after).items()
+        if name in changed
+    ]
+    return [paragraph(words("settings.changed", user=message.user)), Items(lines)]

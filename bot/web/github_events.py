@@ -1,0 +1,77 @@
+"""`POST /github/events`. Nothing in a delivery is believed, except where to look."""
+
+import hashlib
+import hmac
+from functools import partial
+from typing import Annotated
+from urllib.parse import parse_qs
+
+from aiohttp import web
+from pydantic import BaseModel, Field
+
+from bot.services import Services
+from bot.web.bodies import MAX_WEBHOOK_BYTES, read_body
+from jobs.hints import Hint, take_hint
+
+EVENTS = ("issues", "issue_comment", "pull_request", "push", "check_run")
+
+Number = Annotated[int, Field(gt=0, lt=2**63)]
+Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+
+
+class _Repository(BaseModel):
+    id: Number
+
+
+class _Issue(BaseModel):
+    number: Number
+    pull_request: dict[str, object] | None = None
+
+
+class _Head(BaseModel):
+    ref: Name
+
+
+class _Pull(BaseModel):
+    head: _Head
+
+
+class _Check(BaseModel):
+    head_sha: Name
+
+
+class _Delivery(BaseModel):
+    repository: _Repository | None = None
+    issue: _Issue | None = None
+    pull_request: _Pull | None = None
+    check_run: _Check | None = None
+    ref: Name | None = None
+
+    def hint(self) -> Hint | None:
+        if self.repository is None:
+            return None
+        return Hint(
+            self.repository.id,
+            issue=self.issue.number if self.issue and self.issue.pull_request is None else None,
+            branch=self.pull_request.head.ref
+            if self.pull_request
+            else self.ref and self.ref.removeprefix("refs/heads/"),
+            commit=self.check_run.head_sha if self.check_run else None,
+        )
+
+
+async def github_events(services: Services, secret: str, request: web.Request) -> web.Response:
+    body = await read_body(request, MAX_WEBHOOK_BYTES)
+    expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+    if not hmac.compare_digest(
+        expected.encode(), request.headers.get("X-Hub-Signature-256", "").encode(errors="replace")
+    ):
+        raise web.HTTPUnauthorized(text="The signature is wrong. Check GITHUB_WEBHOOK_SECRET.")
+    try:
+        text = parse_qs(body.decode())["payload"][0] if body.startswith(b"payload=") else body
+        hint = _Delivery.model_validate_json(text).hint()
+    except (ValueError, KeyError):
+        raise web.HTTPBadRequest(text="This is not a delivery from GitHub.") from None
+    if hint:
+        services.later(partial(take_hint, services.context, services.relay.looker, hint))
+    return web.Response(status=202)

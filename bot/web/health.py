@@ -1,0 +1,109 @@
+"""`/healthz` and `/metrics`. Neither names a repository or a channel."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import web
+from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
+from prometheus_client.registry import Collector
+
+from bot.services import Services
+from gtp_reader.protocol.vocabulary import State
+from jobs.scheduler import Scheduler
+from jobs.store import upkeep
+from jobs.store.database import StoreError
+
+_STUCK_AFTER = 120
+_DATABASE_ANSWERS_WITHIN = 3
+
+
+@dataclass(frozen=True)
+class Health:
+    services: Services
+    scheduler: Scheduler
+    # Seconds since Socket Mode was last connected; 0 while it is, and in HTTP mode.
+    socket_down_for: Callable[[], float]
+
+    async def healthz(self, request: web.Request) -> web.Response:
+        figures = await self._figures()
+        problems, failing = self._problems(figures), figures.failing_repositories if figures else {}
+        body = {
+            "status": "failing" if problems else "ok",
+            "problems": problems,
+            "leader": self.scheduler.is_leading,
+            "poll_age_seconds": _rounded(self.scheduler.age_of("poll")),
+            # A restart would not mend GitHub, so this never fails the check.
+            "github": {"status": "unreadable" if failing else "ok", "unreadable_repositories": failing},
+            "outbox": {"depth": figures.outbox_depth, "paused_channels": figures.paused_channels} if figures else None,
+            "unmade_watches": len(self.services.relay.unmade_watches),
+        }
+        return web.json_response(body, status=503 if problems else 200)
+
+    async def metrics(self, request: web.Request) -> web.Response:
+        registry, figures = CollectorRegistry(), await self._figures()
+        ProcessCollector(registry=registry)
+        registry.register(_Fixed(list(self._metrics(figures))))
+        return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+    async def _figures(self) -> upkeep.Figures | None:
+        with suppress(StoreError, TimeoutError):
+            return await asyncio.wait_for(self.services.context.database.read(upkeep.figures), _DATABASE_ANSWERS_WITHIN)
+        return None
+
+    def _problems(self, figures: upkeep.Figures | None) -> dict[str, str]:
+        context, problems = self.services.context, {}
+        period = context.timing.period.total_seconds()
+        if (reason := context.database.error_within(2 * period + 1)) or figures is None:
+            problems["database"] = f"cannot be written: {reason or 'it does not answer'}"
+        if fault := self.services.slack.token_fault:
+            problems["slack_token"] = fault
+        if self.socket_down_for() > _STUCK_AFTER:
+            problems["slack_socket"] = "disconnected"
+        for step, limit in (("poll", 3 * period + _STUCK_AFTER), ("send", _STUCK_AFTER), ("chores", 3 * _STUCK_AFTER)):
+            if (age := self.scheduler.age_of(step) or 0) > limit:
+                problems[step] = f"stuck for {age:.0f} s"
+        return problems
+
+    def _metrics(self, figures: upkeep.Figures | None) -> Iterator[Metric]:
+        context = self.services.context
+        github, now = context.github, context.clock.now()
+        yield GaugeMetricFamily("gtp_healthy", "1 while /healthz passes", not self._problems(figures))
+        yield GaugeMetricFamily("gtp_leader", "1 on the process that polls and sends", self.scheduler.is_leading)
+        if (age := self.scheduler.age_of("poll")) is not None:
+            yield GaugeMetricFamily("gtp_poll_age_seconds", "Time since the last poll ended", age)
+        requests = CounterMetricFamily("gtp_github_requests", "Requests to GitHub", labels=["cost"])
+        requests.add_metric(["charged"], github.charged)
+        requests.add_metric(["free"], github.free)
+        yield requests
+        if known := [budget for budget in github.auth.budgets() if budget.limit]:
+            left = min(budget.share_left(now.timestamp()) * (budget.limit or 0) for budget in known)
+            yield GaugeMetricFamily(
+                "gtp_github_limit_remaining", "The lowest hourly limit left to any token", round(left)
+            )
+        if figures is None:
+            return
+        waited = (now - figures.oldest_queued_at).total_seconds() if figures.oldest_queued_at else 0
+        yield GaugeMetricFamily("gtp_outbox_depth", "Messages waiting to be sent", figures.outbox_depth)
+        yield GaugeMetricFamily("gtp_outbox_age_seconds", "How long the oldest has waited", waited)
+        yield GaugeMetricFamily("gtp_paused_channels", "Channels in which Slack refuses posts", figures.paused_channels)
+        unreadable = sum(figures.failing_repositories.values())
+        yield GaugeMetricFamily("gtp_unreadable_repositories", "Watched repositories that cannot be read", unreadable)
+        tasks = GaugeMetricFamily("gtp_tasks", "Followed tasks", labels=["state"])
+        for state in State:
+            tasks.add_metric([state], figures.tasks_by_state.get(state, 0))
+        yield tasks
+
+
+@dataclass(frozen=True, eq=False)
+class _Fixed(Collector):
+    found: list[Metric]
+
+    def collect(self) -> list[Metric]:
+        return self.found
+
+
+def _rounded(seconds: float | None) -> float | None:
+    return None if seconds is None else round(seconds, 1)

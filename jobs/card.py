@@ -1,0 +1,196 @@
+"""A report as plain, language-neutral data: what views draw and what the outbox keeps.
+
+Cards are stored. Add fields with defaults; never rename or remove one.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from pydantic import BaseModel, ConfigDict
+
+from gtp_reader.protocol.advisories import Advisory
+from gtp_reader.protocol.facts import Failure
+from gtp_reader.protocol.gates import Gate
+from gtp_reader.protocol.history import Problem
+from gtp_reader.protocol.recovery import Way
+from gtp_reader.protocol.report import Report
+from gtp_reader.protocol.task import Task
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import Details, HaltReason, NextAction, State
+
+T = TypeVar("T")
+
+
+class Data(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Note(Data):
+    """One sentence to be: its key in the wording, and what goes into it."""
+
+    key: str
+    details: Details = {}
+    # How many items were cut from each list in `details`.
+    omitted: dict[str, int] = {}
+    urls: tuple[str, ...] = ()
+    status: str | None = None
+
+
+class WayOut(Data):
+    kind: str
+    steps: tuple[Note, ...]
+
+
+class Condition(Data):
+    id: str
+    text: str
+    kind: str
+    url: str | None = None
+
+
+class Card(Data):
+    repo: str
+    number: int
+    state: State | None
+    next_action: NextAction
+    primary_url: str
+    halt_reason: HaltReason | None = None
+    title: str | None = None
+    issue_open: bool = True
+    # The first problem of a halt, or what could not be read.
+    why: Note | None = None
+    other_problems: int = 0
+    ways: tuple[WayOut, ...] = ()
+    stop_comment: str | None = None
+    reached: State | None = None
+    goal: str | None = None
+    branch: str | None = None
+    pull_url: str | None = None
+    pull_merged: bool = False
+    pull_open: bool = False
+    successor_url: str | None = None
+    conditions: tuple[Condition, ...] = ()
+    conditions_omitted: int = 0
+    gates: tuple[Note, ...] = ()
+    advisories: tuple[Note, ...] = ()
+    advisories_omitted: int = 0
+    # When the Start, or else the Contract, was posted.
+    since: datetime | None = None
+    repo_id: int | None = None
+    private: bool = False
+    other_private_repos: tuple[str, ...] = ()
+
+    @property
+    def ref(self) -> IssueRef:
+        return IssueRef(self.repo, self.number)
+
+
+@dataclass(frozen=True)
+class Clipper:
+    """Turns the rules' findings into notes of bounded size. Without limits it keeps everything."""
+
+    most_items: int | None = None
+    most_characters: int | None = None
+
+    def text(self, value: str) -> str:
+        limit = self.most_characters
+        return value if limit is None or len(value) <= limit else value[: limit - 1] + "…"
+
+    def items(self, values: Sequence[T]) -> tuple[Sequence[T], int]:
+        kept = values[: self.most_items]
+        return kept, len(values) - len(kept)
+
+    def note(self, key: str, details: Details, urls: Sequence[str] = (), status: str | None = None) -> Note:
+        clipped: Details = {}
+        omitted: dict[str, int] = {}
+        for name, value in details.items():
+            if isinstance(value, str):
+                clipped[name] = self.text(value)
+                continue
+            kept, cut = self.items(value)
+            clipped[name] = tuple(map(self.text, kept))
+            omitted |= {name: cut} if cut else {}
+        links = tuple(map(self.text, self.items(urls)[0]))
+        return Note(key=key, details=clipped, omitted=omitted, urls=links, status=status)
+
+    def problem(self, problem: Problem) -> Note:
+        return self.note(f"cause.{problem.cause}", problem.details, problem.urls)
+
+    def failure(self, failure: Failure) -> Note:
+        return self.note(f"failure.{failure.kind}", {"subject": failure.subject}, (failure.url,))
+
+    def gate(self, gate: Gate) -> Note:
+        return self.note(f"gate.{gate.fact}", gate.details, (gate.url,) if gate.url else (), gate.status)
+
+    def advisory(self, advisory: Advisory) -> Note:
+        return self.note(f"advisory.{advisory.concern}", advisory.details, advisory.urls)
+
+    def way(self, way: Way) -> WayOut:
+        return WayOut(kind=way.kind, steps=tuple(self.note(f"step.{step.action}", step.details) for step in way.steps))
+
+
+WHOLE = Clipper()
+BOUNDED = Clipper(most_items=20, most_characters=600)
+
+
+def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
+    verdict, recovery, pull = report.verdict, report.recovery, report.verdict.pull
+    advisories, advisories_omitted = clip.items([item for item in report.advisories if item.needs_a_person])
+    gates = [gate for gate in report.gates if gate.code == "evidence"]
+    dropped = gates[len(clip.items(gates)[0]) :]
+    card = Card(
+        repo=verdict.ref.repo,
+        number=verdict.ref.number,
+        state=verdict.state,
+        next_action=verdict.next_action,
+        primary_url=clip.text(verdict.primary_url),
+        halt_reason=verdict.halt_reason,
+        why=clip.problem(verdict.problem) if verdict.problem else verdict.failure and clip.failure(verdict.failure),
+        other_problems=len(verdict.problems) - bool(verdict.problem),
+        ways=tuple(map(clip.way, recovery.ways)) if recovery else (),
+        stop_comment=recovery.stop_comment if recovery else None,
+        reached=verdict.reached,
+        pull_url=pull.ref.url if pull else None,
+        pull_merged=bool(pull and pull.merged_at),
+        pull_open=bool(pull and pull.is_open),
+        gates=tuple(clip.gate(gate) for gate in _without(report.gates, dropped)),
+        advisories=tuple(map(clip.advisory, advisories)),
+        advisories_omitted=advisories_omitted,
+        other_private_repos=tuple(name for name in report.private_repos if name != verdict.ref.repo),
+    )
+    return card.model_copy(update=_about(verdict.task, clip)) if verdict.task else card
+
+
+def _without(gates: Sequence[Gate], dropped: Sequence[Gate]) -> list[Gate]:
+    identities = set(map(id, dropped))
+    return [gate for gate in gates if id(gate) not in identities]
+
+
+def _about(task: Task, clip: Clipper) -> dict[str, object]:
+    history = task.history
+    contract, start, stop = history.contract, history.start, history.stop
+    evidence = history.claim.record.evidence if history.claim else {}
+    conditions, omitted = clip.items(sorted(contract.record.done_conditions.items()) if contract else [])
+    first = start or contract
+    return {
+        "title": clip.text(task.issue.title),
+        "issue_open": task.issue.is_open,
+        "repo_id": task.repo.id,
+        "private": task.repo.private,
+        "goal": clip.text(contract.record.goal) if contract else None,
+        "branch": clip.text(start.record.branch) if start else None,
+        "successor_url": clip.text(stop.record.successor_ref) if stop and stop.record.successor_ref else None,
+        "since": first.posted_at if first else None,
+        "conditions_omitted": omitted,
+        "conditions": tuple(
+            Condition(
+                id=clip.text(key),
+                text=clip.text(value.text),
+                kind=value.evidence_kind,
+                url=clip.text(evidence[key]) if key in evidence else None,
+            )
+            for key, value in conditions
+        ),
+    }

@@ -1,0 +1,123 @@
+"""Carry out one look: as few requests as will tell whether anything changed."""
+
+import asyncio
+from collections import OrderedDict
+from collections.abc import Sequence
+from contextlib import suppress
+from datetime import datetime, timedelta
+from functools import partial
+
+import structlog
+
+from gtp_reader.github.pacing import Priority
+from gtp_reader.github.source import Source
+from gtp_reader.protocol.claim import has_passed, is_running
+from gtp_reader.protocol.facts import CheckRun, CommentsRead, Failure, FailureKind, Pull, PullRead
+from gtp_reader.protocol.report import Report
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.verdict import no_state
+from gtp_reader.read import read_report
+from jobs import recording
+from jobs.context import Context
+from jobs.next_look import probe_read
+from jobs.running import Running, wait_for
+from jobs.store.database import StoreError
+from jobs.store.tables import Look, LookKind
+from jobs.transitions import Reading
+
+log = structlog.get_logger()
+
+# Alerts wait this long at most for the rest of their poll, so that a flood can become one summary.
+_GATHER = timedelta(seconds=5)
+_REMEMBERED_PULLS = 20_000
+
+
+class Looker:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.running = Running()
+        # More tasks at once would only lengthen each one's snapshot.
+        self._turns = {priority: asyncio.Semaphore(8 if priority <= Priority.POLL else 4) for priority in Priority}
+        self._pull_branches: OrderedDict[tuple[int, int], str] = OrderedDict()
+        self._probed: dict[tuple[int, int], object] = {}
+
+    def start(self, repo: str, look: Look, *, urgent: bool = False) -> asyncio.Task[None] | None:
+        """An urgent look runs beside any other of the same task, and its alerts wait for nothing."""
+        return self.running.start((look.repo_id, look.number, urgent), partial(self._look, repo, look, urgent))
+
+    def is_busy_with(self, look: Look) -> bool:
+        return (look.repo_id, look.number, False) in self.running
+
+    async def look_at(self, repo: str, looks: Sequence[Look]) -> None:
+        await wait_for([self.start(repo, look) for look in looks])
+
+    async def _look(self, repo: str, look: Look, urgent: bool) -> None:
+        context = self._context
+        source = context.source(Priority(look.priority))
+        async with self._turns[Priority.COMMAND if urgent else Priority(look.priority)]:
+            began = context.clock.now()
+            if look.kind == LookKind.PULL:
+                await self._follow_pull(source, repo, look, began)
+                return
+            if await self._is_answered_cheaply(source, repo, look, began):
+                return
+            report = await self._read(source, IssueRef(repo, look.number))
+        now, asked = context.clock.now(), (look.repo_id, look.number)
+        gathers = look.priority == Priority.POLL and not urgent
+        reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
+        await context.database.write(recording.record, reading, context.timing, asked)
+        if not gathers:
+            context.wake_sender()
+
+    async def _read(self, source: Source, ref: IssueRef) -> Report:
+        try:
+            return await read_report(source, ref, self._context.clock, thorough=False)
+        except StoreError:
+            raise
+        except Exception:  # a fault of ours must still end in "unreadable", which people are told about
+            log.exception("reading a task failed", number=ref.number)
+            return Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url)))
+
+    async def _is_answered_cheaply(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
+        context, asked = self._context, (look.repo_id, look.number)
+        if look.kind == LookKind.CANDIDATE:
+            comments = await source.fetch(CommentsRead(repo.lower(), look.number))
+            if isinstance(comments, tuple) and any(comment.carrier for comment in comments):
+                return False
+            failure = comments if isinstance(comments, Failure) else None
+            await context.database.write(recording.record_side_read, asked, failure, began, context.timing)
+            return True
+        before = self._probed.pop(asked, None)
+        if not (look.probe and look.full_read_at and began < look.full_read_at):
+            return False
+        answer = await source.fetch(probe_read(repo, look.probe))
+        if not _still_waiting(answer, before):
+            self._probed |= {asked: answer} if isinstance(answer, CheckRun) and not has_passed(answer) else {}
+            return False
+        self._probed[asked] = answer
+        await context.database.write(recording.record_unchanged_probe, asked, began, context.timing)
+        return True
+
+    async def _follow_pull(self, source: Source, repo: str, look: Look, began: datetime) -> None:
+        asked, failure = (look.repo_id, look.number), None
+        if asked not in self._pull_branches:
+            pull = await source.fetch(PullRead(repo, look.number))
+            if isinstance(pull, Pull):
+                self._pull_branches[asked] = pull.head_ref
+            elif isinstance(pull, Failure):
+                failure = pull
+        branch = self._pull_branches.get(asked)
+        with suppress(KeyError):
+            self._pull_branches.move_to_end(asked)
+        while len(self._pull_branches) > _REMEMBERED_PULLS:
+            self._pull_branches.popitem(last=False)
+        await self._context.database.write(
+            recording.record_side_read, asked, failure, began, self._context.timing, branch
+        )
+
+
+def _still_waiting(answer: object, before: object) -> bool:
+    """A branch that is still missing, or a check that still runs or is as it was at the last probe."""
+    if isinstance(answer, CheckRun):
+        return answer == before or (before is None and is_running(answer))
+    return answer is None

@@ -1,0 +1,184 @@
+"""What the outbox holds. It is rendered only when it is sent, in the channel's language of that moment.
+
+These are stored. Add fields with defaults; never rename or remove one.
+"""
+
+from datetime import date, datetime
+from enum import StrEnum, auto
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from gtp_reader.protocol.urls import WEB, IssueRef
+from gtp_reader.protocol.vocabulary import HaltReason, NextAction, State
+from jobs.card import Card, Data
+from jobs.preferences import Preferences
+
+
+class Occasion(StrEnum):
+    CHANGED = auto()
+    CLEARED = auto()
+    HALT_RETURNED = auto()
+    REOPENED = auto()
+    RECORD_DELETED = auto()
+    FOUND_HALTED = auto()
+    REVIEW = auto()
+    GONE_QUIET = auto()
+    REMINDER = auto()
+
+
+class Row(Data):
+    """One line of a summary, digest or list: a task, or with number 0 a repository."""
+
+    repo_id: int
+    repo: str
+    number: int
+    title: str | None = None
+    state: State | None = None
+    halt_reason: HaltReason | None = None
+    next_action: NextAction | None = None
+    # A key in the wording: the cause of a halt, or what could not be read.
+    why: str | None = None
+    subject: str | None = None
+    primary_url: str | None = None
+    since: datetime | None = None
+    owner: str | None = None
+    occasion: Occasion | None = None
+    other_private_repos: tuple[str, ...] = ()
+
+    @property
+    def url(self) -> str:
+        return IssueRef(self.repo, self.number).url if self.number else f"{WEB}/{self.repo}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.repo}#{self.number}" if self.number else self.repo
+
+
+def row_of(card: Card, **changes: object) -> Row:
+    assert card.repo_id is not None
+    row = Row(
+        repo_id=card.repo_id,
+        repo=card.repo,
+        number=card.number,
+        title=card.title and card.title[:120],
+        state=card.state,
+        halt_reason=card.halt_reason,
+        next_action=card.next_action,
+        why=card.why.key if card.why else None,
+        primary_url=card.primary_url,
+        since=card.since,
+        other_private_repos=card.other_private_repos,
+    )
+    return row.model_copy(update=changes)
+
+
+class _Message(Data):
+    version: Literal[1] = 1
+
+
+class Alert(_Message):
+    kind: Literal["alert"] = "alert"
+    occasion: Occasion
+    card: Card
+    is_transition: bool = True
+    # The task's key, so that a button can tell whether it is still about the same halt.
+    task_key: str = ""
+    hours: int | None = None
+
+    @property
+    def is_quiet(self) -> bool:
+        return self.occasion in (Occasion.CLEARED, Occasion.HALT_RETURNED, Occasion.REOPENED)
+
+    @property
+    def is_new_halt(self) -> bool:
+        return self.card.state is State.HALT and self.is_transition and not self.is_quiet
+
+
+class RootUpdate(_Message):
+    kind: Literal["root"] = "root"
+    card: Card
+    task_key: str
+
+
+class _Rows(_Message):
+    rows: tuple[Row, ...]
+
+
+class Batch(_Rows):
+    """Alerts that were due at once."""
+
+    kind: Literal["batch"] = "batch"
+    has_new_halt: bool = False
+
+
+class FirstLook(_Rows):
+    """The end of a repository's first scan. The rows are the repository, then its halts."""
+
+    kind: Literal["first_look"] = "first_look"
+    counts: dict[State, int]
+    unreadable: int = 0
+    closed_pending: bool = False
+
+
+class RulesChanged(_Rows):
+    kind: Literal["rules"] = "rules"
+
+
+class Unreadable(_Rows):
+    kind: Literal["unreadable"] = "unreadable"
+
+
+class ReadableAgain(_Rows):
+    kind: Literal["readable"] = "readable"
+
+
+class Section(StrEnum):
+    HALTED = auto()
+    AWAITING_MERGE = auto()
+    QUIET = auto()
+    UNDER_WAY = auto()
+    UNREADABLE = auto()
+    FINISHED = auto()
+
+
+class DigestRow(Row):
+    section: Section
+
+
+class Digest(_Message):
+    kind: Literal["digest"] = "digest"
+    rows: tuple[DigestRow, ...]
+    local_date: date
+    made_at: datetime
+    covers_from: datetime
+
+
+class AccessLost(_Message):
+    kind: Literal["access_lost"] = "access_lost"
+
+
+class Damaged(_Message):
+    """Stands in for a row that could not be decoded."""
+
+    kind: Literal["damaged"] = "damaged"
+
+
+class SettingsChanged(_Message):
+    kind: Literal["settings"] = "settings"
+    user: str
+    before: Preferences
+    after: Preferences
+
+
+Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest
+Message = Alert | RootUpdate | Listing | AccessLost | Damaged | SettingsChanged
+
+_ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
+
+
+def decode(payload: str) -> Message:
+    try:
+        return _ADAPTER.validate_json(payload)
+    except ValueError:
+        return Damaged()

@@ -1,0 +1,58 @@
+"""What the outbox needs from a chat service."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from enum import Enum, auto
+from typing import Protocol
+
+from jobs.messages import Message
+from jobs.preferences import Preferences
+
+
+class Trouble(Enum):
+    # The post may or may not have arrived.
+    UNCERTAIN = auto()
+    RATE_LIMITED = auto()
+    CHANNEL_UNUSABLE = auto()
+    TOKEN_UNUSABLE = auto()
+    NOT_PERMITTED = auto()
+    ROOT_GONE = auto()
+    REFUSED = auto()
+
+
+class DeliveryError(Exception):
+    def __init__(self, trouble: Trouble, code: str, retry_after: float = 0) -> None:
+        super().__init__(code)
+        self.trouble, self.code, self.retry_after = trouble, code, retry_after
+
+
+@dataclass(frozen=True)
+class Envelope:
+    key: str
+    channel: str
+    message: Message
+    preferences: Preferences
+    thread: str | None = None
+    # Who has taken the task's halt.
+    owner: str | None = None
+    attempts: int = 0
+
+
+@dataclass(frozen=True)
+class Posted:
+    id: str
+    in_thread: bool
+
+
+class Messenger(Protocol):
+    """Every method raises DeliveryError."""
+
+    async def post(self, envelope: Envelope) -> Posted: ...
+
+    async def update_root(self, envelope: Envelope) -> None: ...
+
+    async def find(self, envelope: Envelope, since: datetime) -> Posted | None:
+        """The message, if an earlier attempt delivered it."""
+
+    async def is_shared(self, channel: str) -> bool:
+        """Whether people outside the organisation can read the channel."""

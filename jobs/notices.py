@@ -1,0 +1,121 @@
+"""Tell channels what only the passing of time reveals."""
+
+import json
+from datetime import datetime, timedelta
+
+from sqlalchemy import exists
+from sqlmodel import Session, col, select
+
+from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.facts import OUTAGES
+from gtp_reader.protocol.vocabulary import RULES_VERSION, UNDER_WAY, State
+from jobs.card import Card
+from jobs.messages import Alert, Occasion, ReadableAgain, Row, RulesChanged, Unreadable
+from jobs.preferences import AlertKind
+from jobs.store import channels, looks, queue, tasks, watches
+from jobs.store.tables import Channel, Following, LastVerdict, Look, Repository
+from jobs.store.tasks import Followed
+from jobs.transitions import root_signature
+
+UNREADABLE_AFTER = timedelta(minutes=30)
+# What fails in one outage starts failing within a few polls of the rest, and is told with it.
+_SAME_OUTAGE = timedelta(minutes=10)
+_OUTAGE_KEYS = {f"failure.{kind}" for kind in OUTAGES}
+
+
+def queue_notices(session: Session, now: datetime) -> None:
+    for channel in session.exec(select(Channel)).all():
+        _tell_unreadable(session, channel, now)
+        _tell_gone_quiet(session, channel, now)
+    _remind(session, now)
+    _summarise_rule_changes(session, now)
+
+
+def _tell_unreadable(session: Session, channel: Channel, now: datetime) -> None:
+    told: dict[str, str] = json.loads(channel.unreadable_told)
+    failing = {f"{row.repo_id}#{row.number}": row for row in tasks.unreadable(session, channel.id)}
+    untold = {name: row for name, row in failing.items() if name not in told and row.since}
+    ages = {name: now - row.since for name, row in untold.items() if row.since}
+    if any(age >= UNREADABLE_AFTER for age in ages.values()):
+        rows = {name: untold[name] for name, age in ages.items() if age >= UNREADABLE_AFTER - _SAME_OUTAGE}
+        queue.add(session, channel.id, Unreadable(rows=tuple(rows.values())), now)
+        told |= {name: row.why or "" for name, row in rows.items()}
+    over = [name for name in told if name not in failing and f"{name.partition('#')[0]}#0" not in failing]
+    outage_goes_on = any(name.endswith("#0") and failing[name].why in _OUTAGE_KEYS for name in told if name in failing)
+    if over and not outage_goes_on:
+        if readable := tuple(row for name in over if (row := _if_still_watched(session, channel.id, name))):
+            queue.add(session, channel.id, ReadableAgain(rows=readable), now)
+        told = {name: why for name, why in told.items() if name not in over}
+    channel.unreadable_told = json.dumps(told)
+
+
+def _if_still_watched(session: Session, channel: str, name: str) -> Row | None:
+    repo_id, number = map(int, name.split("#"))
+    repo = session.get(Repository, repo_id)
+    if repo is None:
+        return None
+    if number == 0:
+        is_watched = any(other.id == repo_id for _, other in watches.of_channel(session, channel))
+        return Row(repo_id=repo_id, repo=repo.name, number=0) if is_watched else None
+    following, look = session.get(Following, (channel, repo_id, number)), session.get(Look, (repo_id, number))
+    was_retired = following is not None and look is None and following.state in UNDER_WAY
+    if following is None or was_retired:
+        return None
+    return Row(repo_id=repo_id, repo=repo.name, number=number, state=State(following.state))
+
+
+def _current_card(session: Session, item: Followed) -> Card | None:
+    """The last verdict, unless there is reason to doubt that it still holds."""
+    look = session.get(Look, (item.repo.id, item.following.number))
+    return None if item.repo.failure or (look and look.failure) or item.following.unconfirmed_key else item.card
+
+
+def _alert(session: Session, item: Followed, card: Card, occasion: Occasion, now: datetime, hours: int | None) -> None:
+    following = item.following
+    alert = Alert(occasion=occasion, card=card, is_transition=False, task_key=following.key, hours=hours)
+    queue.add(session, following.channel, alert, now)
+    following.root_signature = following.root_signature or root_signature(card)
+
+
+def _remind(session: Session, now: datetime) -> None:
+    for item in tasks.followed(session, col(Following.state) == State.HALT, col(Following.remind_at) <= now):
+        preferences, card = channels.preferences(session, item.following.channel), _current_card(session, item)
+        if not preferences.reminders or (card and not card.issue_open and not card.stop_comment):
+            item.following.remind_at = None
+        elif card and preferences.schedule.is_working_time(now):
+            item.following.remind_at = None
+            _alert(session, item, card, Occasion.REMINDER, now, None)
+
+
+def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
+    preferences = channels.preferences_of(channel)
+    if AlertKind.QUIET not in preferences.alerts:
+        return
+    span = timedelta(hours=preferences.quiet_hours)
+    silent = (col(LastVerdict.active_at) <= now - span, col(Following.since) <= now - span)
+    untold = col(Following.quiet_told_for).is_(None) | (col(Following.quiet_told_for) < col(LastVerdict.active_at))
+    here = (col(Following.channel) == channel.id, col(Following.state).in_(UNDER_WAY))
+    for item in tasks.followed(session, *here, *silent, untold):
+        card, last = _current_card(session, item), item.last
+        if not (card and last and card.issue_open):
+            continue
+        if last.read_began < max(last.active_at, item.following.since) + span:
+            # A push to a branch without a pull request shows in no feed.
+            looks.request(session, last.repo_id, last.number, now, Priority.POLL)
+        else:
+            item.following.quiet_told_for = last.active_at
+            _alert(session, item, card, Occasion.GONE_QUIET, now, preferences.quiet_hours)
+
+
+def _summarise_rule_changes(session: Session, now: datetime) -> None:
+    for channel in session.exec(select(Following.channel).where(Following.awaits_rules_summary).distinct()).all():
+        here = col(Following.channel) == channel
+        unread = exists().where(here, col(Following.rules_version) != RULES_VERSION, looks.same_task(Look, Following))
+        if session.exec(
+            select(unread.where(col(Look.failures) == 0, col(Look.due_at) > now - timedelta(hours=1)))
+        ).one():
+            continue
+        changed = tasks.followed(session, here, col(Following.awaits_rules_summary).is_(True))
+        queue.add(session, channel, RulesChanged(rows=tuple(item.row() for item in changed)), now)
+        for item in changed:
+            item.following.awaits_rules_summary = False

@@ -1,0 +1,193 @@
+"""Send what is queued: in order for each channel, and exactly once as far as the service lets that be known."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta
+from functools import partial
+
+import structlog
+from sqlmodel import Session
+
+from jobs.context import Context
+from jobs.messages import Alert, Batch, Damaged, Listing, Message, RootUpdate, decode, row_of
+from jobs.messenger import DeliveryError, Envelope, Messenger, Posted, Trouble
+from jobs.running import Running
+from jobs.store import channels, queue
+from jobs.store.tables import Outbox
+from jobs.visibility import Sight, sight_of
+
+log = structlog.get_logger()
+
+MOST_SINGLE_ALERTS = 10
+# As many tasks as one message can name.
+_BATCH_ROWS, _BATCH_REPOS = 200, 20
+# A post that was cut off may still be on its way; looking for it sooner could miss it.
+_IN_FLIGHT = timedelta(seconds=3)
+_LOOK_UP_FOR = 300
+_LONGEST_BACKOFF = 60
+_BURST = 4
+
+
+class Sender:
+    def __init__(self, context: Context, messenger: Messenger, may_send: Callable[[], Awaitable[bool]]) -> None:
+        self._context, self._messenger, self._may_send = context, messenger, may_send
+        self.running = Running()
+        # Posts that arrived but could not be marked, because the database refused.
+        self._unmarked: dict[str, Posted] = {}
+        self._look_up_failing_since: dict[str, float] = {}
+        self._free_at: dict[str, float] = {}
+        self._woken: set[str] = set()
+
+    async def tick(self) -> None:
+        context = self._context
+        waiting = await context.database.read(queue.channels_with_work, context.clock.now())
+        self.running.failing &= set(waiting)
+        for channel in waiting:
+            self._woken.add(channel)
+            self.running.start(channel, partial(self._drain, channel))
+
+    async def _drain(self, channel: str) -> None:
+        while channel in self._woken:
+            self._woken.discard(channel)
+            while await self._send_next(channel):
+                pass
+
+    async def _send_next(self, channel: str) -> bool:
+        """Return whether to go straight on."""
+        context = self._context
+        rows = await context.database.read(queue.pending, channel)
+        waiting = next((row for row in rows if row.attempts), None)
+        if not rows or (waiting is rows[0] and waiting.not_before > context.clock.now()):
+            return False
+        try:
+            sight = await sight_of(context, channel, self._messenger.is_shared)
+        except DeliveryError as error:
+            await self._postpone(rows[0], error, refused=False)
+            return False
+        # What the channel may not see stays queued, in case its access returns.
+        shown = [(row, message) for row in rows if _is_shown(message := decode(row.payload), sight)]
+        if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
+            return False
+        row, message = shown[0]
+        envelope = await context.database.read(_envelope, row, message)
+        try:
+            if row.in_doubt_since:
+                return await self._resolve_doubt(row, envelope)
+            if batch := _flood(shown):
+                await context.database.write(queue.merge, *batch)
+                return True
+            return await self._deliver(row, replace(envelope, message=_only_shown(message, sight)))
+        except DeliveryError as error:
+            return await self._postpone(
+                row, error, refused=not row.in_doubt_since and error.trouble is not Trouble.UNCERTAIN
+            )
+
+    async def _deliver(self, row: Outbox, envelope: Envelope) -> bool:
+        context, message = self._context, envelope.message
+        if isinstance(message, RootUpdate) or (isinstance(message, Listing) and not message.rows):
+            if envelope.thread and isinstance(message, RootUpdate):
+                await self._messenger.update_root(envelope)
+            await context.database.write(queue.discard, row)
+            return True
+        if isinstance(message, Damaged):
+            log.error("a queued message could not be decoded", key=row.key)
+        if await self._wait_for_turn(row.channel):
+            return True  # more may have been queued meanwhile
+        now = context.clock.now()
+        if not await context.database.write(queue.claim, row, now, now + _IN_FLIGHT):
+            return False
+        self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
+        await self._mark(row, await self._messenger.post(envelope))
+        return True
+
+    async def _wait_for_turn(self, channel: str) -> bool:
+        """Slack takes about one post a second in a channel, and allows a short burst."""
+        wait = self._free_at.get(channel, 0) - self._context.clock.monotonic() - _BURST
+        if wait > 0.001:
+            await self._context.clock.sleep(wait)
+        return wait > 0.001
+
+    async def _mark(self, row: Outbox, posted: Posted) -> None:
+        self._unmarked[row.key] = posted
+        await self._context.database.write(queue.mark_sent, row, None if posted.in_thread else posted.id)
+        del self._unmarked[row.key]
+        log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
+
+    async def _resolve_doubt(self, row: Outbox, envelope: Envelope) -> bool:
+        posted = self._unmarked.get(row.key) or await self._look_up(row, envelope)
+        self._look_up_failing_since.pop(row.key, None)
+        if posted:
+            await self._mark(row, posted)
+        else:
+            await self._context.database.write(queue.postpone, row, self._context.clock.now(), refused=True)
+        return True
+
+    async def _look_up(self, row: Outbox, envelope: Envelope) -> Posted | None:
+        try:
+            return await self._messenger.find(envelope, row.created_at)
+        except DeliveryError as error:
+            if error.trouble in (Trouble.CHANNEL_UNUSABLE, Trouble.TOKEN_UNUSABLE):
+                raise
+            now = self._context.clock.monotonic()
+            failing_for = now - self._look_up_failing_since.setdefault(row.key, now)
+            if error.trouble is not Trouble.NOT_PERMITTED and failing_for < _LOOK_UP_FOR:
+                raise
+            log.warning("sending again without knowing whether it arrived", key=row.key, cause=error.code)
+            return None
+
+    async def _postpone(self, row: Outbox, error: DeliveryError, *, refused: bool) -> bool:
+        database, now = self._context.database, self._context.clock.now()
+        log.warning("not sent yet", kind=row.kind, channel=row.channel, key=row.key, cause=error.code)
+        if error.trouble is Trouble.ROOT_GONE and refused:
+            await database.write(queue.forget_thread, row, now)
+            return True
+        paused_by = error.code if error.trouble is Trouble.CHANNEL_UNUSABLE else None
+        await database.write(queue.postpone, row, _next_try(row, error, now), refused=refused, paused_by=paused_by)
+        return False
+
+
+def _next_try(row: Outbox, error: DeliveryError, now: datetime) -> datetime:
+    if error.trouble is Trouble.RATE_LIMITED:
+        return now + timedelta(seconds=error.retry_after)
+    backoff = timedelta(seconds=min(1.5 ** min(row.attempts, 20), _LONGEST_BACKOFF))
+    return now + (max(backoff, _IN_FLIGHT) if error.trouble is Trouble.UNCERTAIN else backoff)
+
+
+def _envelope(session: Session, row: Outbox, message: Message) -> Envelope:
+    following, preferences = queue.following_of(session, row), channels.preferences(session, row.channel)
+    envelope = Envelope(row.key, row.channel, message, preferences, attempts=row.attempts)
+    if following is None or not isinstance(message, Alert | RootUpdate):
+        return envelope
+    return replace(
+        envelope, thread=following.thread_ts, owner=following.owner if following.key == message.task_key else None
+    )
+
+
+def _is_shown(message: Message, sight: Sight) -> bool:
+    if isinstance(message, Alert | RootUpdate):
+        return sight.shows(message.card)
+    # A summary of alerts is never dropped for being out of sight, unless its watches have ended.
+    return not (
+        isinstance(message, Batch) and any(row.repo_id in sight.repos and not sight.shows(row) for row in message.rows)
+    )
+
+
+def _only_shown(message: Message, sight: Sight) -> Message:
+    if isinstance(message, Listing):
+        return message.model_copy(update={"rows": sight.only_shown(message.rows)})
+    return message
+
+
+def _flood(shown: Sequence[tuple[Outbox, Message]]) -> tuple[list[Outbox], Batch] | None:
+    """The alerts to merge, and their summary, if there are too many to send one by one."""
+    alerts = [(row, message) for row, message in shown if isinstance(message, Alert)]
+    if len(alerts) <= MOST_SINGLE_ALERTS or alerts[0][0] is not shown[0][0]:
+        return None
+    taken, repos = list[tuple[Outbox, Alert]](), set[str]()
+    for row, alert in alerts[:_BATCH_ROWS]:
+        repos.add(alert.card.repo)
+        if len(repos) > _BATCH_REPOS or row.in_doubt_since:
+            break
+        taken.append((row, alert))
+    lines = tuple(row_of(alert.card, occasion=alert.occasion) for _, alert in taken)
+    return [row for row, _ in taken], Batch(rows=lines, has_new_halt=any(alert.is_new_halt for _, alert in taken))

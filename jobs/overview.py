@@ -1,0 +1,65 @@
+"""What a channel watches, and how that stands."""
+
+from dataclasses import dataclass
+
+from sqlmodel import Session, col
+
+from gtp_reader.protocol.vocabulary import State
+from jobs import scan
+from jobs.messages import Row
+from jobs.preferences import Preferences
+from jobs.store import channels, tasks, watches
+from jobs.store.tables import WHOLE_REPOSITORY, Channel, Following, Repository, Watch
+from jobs.visibility import Sight
+
+
+@dataclass(frozen=True)
+class Overview:
+    preferences: Preferences
+    repos: list[Row]
+    counts: dict[int, dict[State, int]]
+    # For each repository whose first scan goes on, the issues listed but not yet read.
+    unread: dict[int, int]
+    issues: list[Row]
+    muted: list[Row]
+    unreadable: list[Row]
+    # Watches that the guard now hides. They are named, so that they can be ended, and nothing more.
+    hidden: list[Row]
+    paused_by: str | None
+
+
+def gather(session: Session, channel: str, sight: Sight) -> Overview:
+    found = watches.of_channel(session, channel)
+    shown = [(watch, repo) for watch, repo in found if sight.allows(repo.id)]
+    whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
+    unread = {repo.id: scan.unread(session, repo.id) for _, repo in whole}
+    stored = session.get(Channel, channel)
+    return Overview(
+        preferences=channels.preferences_of(stored),
+        repos=[_named(watch, repo) for watch, repo in whole],
+        counts={repo.id: tasks.counts(session, channel, repo.id) for _, repo in whole},
+        unread={
+            repo.id: unread[repo.id]
+            for watch, repo in whole
+            if watch.scan or unread[repo.id] or not watch.had_first_look
+        },
+        issues=[_issue(session, watch, repo, sight) for watch, repo in shown if watch.number and not watch.muted],
+        muted=[_named(watch, repo) for watch, repo in shown if watch.muted],
+        unreadable=[row for row in tasks.unreadable(session, channel) if sight.allows(row.repo_id)],
+        hidden=[_named(watch, repo) for watch, repo in found if not sight.allows(repo.id) and not watch.muted],
+        paused_by=stored.paused_by if stored else None,
+    )
+
+
+def _named(watch: Watch, repo: Repository) -> Row:
+    return Row(repo_id=repo.id, repo=repo.name, number=watch.number)
+
+
+def _issue(session: Session, watch: Watch, repo: Repository, sight: Sight) -> Row:
+    here = (
+        col(Following.channel) == watch.channel,
+        col(Following.repo_id) == repo.id,
+        col(Following.number) == watch.number,
+    )
+    rows = sight.only_shown(item.row() for item in tasks.followed(session, *here))
+    return rows[0] if rows else _named(watch, repo)

@@ -1,0 +1,81 @@
+"""A channel's settings, and the arithmetic of its digest schedule.
+
+These are stored. Add fields with defaults; never rename or remove one.
+"""
+
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, time, timedelta
+from enum import StrEnum, auto
+from functools import cache
+from zoneinfo import ZoneInfo, available_timezones
+
+from jobs.card import Data
+
+# Monday is 0.
+WEEKDAYS = (0, 1, 2, 3, 4)
+EVERY_DAY = (0, 1, 2, 3, 4, 5, 6)
+_DAYTIME = range(9, 18)
+
+
+class AlertKind(StrEnum):
+    HALT = auto()
+    DONE = auto()
+    STOPPED = auto()
+    REVIEW = auto()
+    QUIET = auto()
+
+
+class Schedule(Data):
+    at: time = time(9)
+    zone: str = "UTC"
+    days: tuple[int, ...] = WEEKDAYS
+
+    def local(self, moment: datetime) -> datetime:
+        return moment.astimezone(ZoneInfo(self.zone))
+
+    def latest(self, now: datetime) -> tuple[date, datetime]:
+        """The last occurrence that is not after `now`."""
+        return next((day, moment) for day, moment in self._around(now, -1) if moment <= now)
+
+    def upcoming(self, now: datetime) -> tuple[date, datetime]:
+        return next((day, moment) for day, moment in self._around(now, 1) if moment > now)
+
+    def is_working_time(self, now: datetime) -> bool:
+        local = self.local(now)
+        return local.weekday() in self.days and local.hour in _DAYTIME
+
+    def _around(self, now: datetime, direction: int) -> Iterator[tuple[date, datetime]]:
+        # A time that DST skips falls just after the gap; one that it repeats falls on its first occurrence.
+        today = self.local(now).date()
+        for offset in range(-1, 16):
+            day = today + timedelta(days=offset * direction)
+            if day.weekday() in self.days:
+                yield day, datetime.combine(day, self.at, ZoneInfo(self.zone)).astimezone(UTC)
+
+
+class Preferences(Data):
+    alerts: tuple[AlertKind, ...] = (AlertKind.HALT, AlertKind.DONE, AlertKind.STOPPED)
+    quiet_hours: int = 24
+    # User ids, and "here" or "channel".
+    mentions: tuple[str, ...] = ()
+    reminders: bool = True
+    # None follows the installation's language.
+    language: str | None = None
+    digest: bool = False
+    schedule: Schedule = Schedule()
+
+
+@cache
+def _zones() -> dict[str, str]:
+    names = sorted(name for name in available_timezones() if name not in ("localtime", "Factory"))
+    cities = {name.rpartition("/")[2].lower(): name for name in names if not name.startswith("Etc/")}
+    return cities | {name.lower(): name for name in names} | {"jst": "Asia/Tokyo"}
+
+
+def find_zone(name: str) -> str | None:
+    """The IANA name for a zone or its city, in any letter case."""
+    return _zones().get(name.strip().lower().replace(" ", "_"))
+
+
+def zone_names() -> list[str]:
+    return sorted(set(_zones().values()))

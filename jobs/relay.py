@@ -1,0 +1,88 @@
+"""The jobs as steps. The scheduler calls them on a clock; tests and the demo call them directly."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+
+import structlog
+
+from jobs import digest, notices
+from jobs.background import background_step
+from jobs.context import Context
+from jobs.looking import Looker
+from jobs.messenger import DeliveryError, Messenger
+from jobs.outbox import Sender
+from jobs.poll import Poller
+from jobs.store import looks, upkeep, watches
+from jobs.store.page_cache import StoredCache
+from jobs.visibility import note_access, sight_of
+from jobs.watching import StandingWatch, apply_standing
+
+log = structlog.get_logger()
+
+_RETRY_STANDING_AFTER = 60
+
+
+class Relay:
+    def __init__(
+        self,
+        context: Context,
+        messenger: Messenger,
+        may_send: Callable[[], Awaitable[bool]],
+        standing: Sequence[StandingWatch] = (),
+    ) -> None:
+        self.context, self._messenger, self._standing = context, messenger, standing
+        self.looker = Looker(context)
+        self.poller = Poller(context, self.looker)
+        self.sender = Sender(context, messenger, may_send)
+        self.unmade_watches: Sequence[StandingWatch] = ()
+        self._standing_due: float | None = 0.0
+
+    async def take_over(self) -> None:
+        """Prepare to lead."""
+        context = self.context
+        if isinstance(context.cache, StoredCache):
+            await context.cache.load()
+        await context.database.write(looks.review_after_upgrade, context.clock.now())
+
+    async def poll(self, patience: float | None = None) -> None:
+        context = self.context
+        if context.database.error_within(2 * context.timing.period.total_seconds()):
+            await context.database.mend()
+        if self._standing_due is not None and context.clock.monotonic() >= self._standing_due:
+            self.unmade_watches = await apply_standing(context, self._standing)
+            self._standing_due = context.clock.monotonic() + _RETRY_STANDING_AFTER if self.unmade_watches else None
+        await self.poller.poll(patience)
+        await self.save_cache()
+
+    async def save_cache(self) -> None:
+        if isinstance(self.context.cache, StoredCache):
+            await self.context.cache.save(self.context.clock.now())
+
+    async def work_in_background(self) -> bool:
+        """Return whether there may be more to do."""
+        return await background_step(self.context, self.looker)
+
+    async def do_chores(self) -> None:
+        context, now = self.context, self.context.clock.now()
+        await context.database.write(digest.queue_due_digests, now)
+        await context.database.write(notices.queue_notices, now)
+        if given_up := await context.database.write(upkeep.prune, now):
+            log.error("gave up messages that could not be sent in time", count=given_up, days=upkeep.KEEP_UNSENT.days)
+        context.wake_sender()
+        await self._check_access()
+
+    async def _check_access(self) -> None:
+        context = self.context
+        for channel in await context.database.read(watches.watching_channels):
+            found = await context.database.read(watches.of_channel, channel)
+            if not any(repo.private or watch.told_hidden for watch, repo in found):
+                continue
+            with suppress(DeliveryError):
+                sight = await sight_of(context, channel, self._messenger.is_shared)
+                if await context.database.write(note_access, channel, sight, context.clock.now()):
+                    context.wake_sender()
+
+    async def send(self) -> None:
+        """Send all that can be sent now."""
+        await self.sender.tick()
+        await self.sender.running.finish()

@@ -1,0 +1,128 @@
+"""Run the relay's steps on a clock, in the one process that leads."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from functools import partial
+
+import structlog
+from apscheduler.schedulers.asyncio import AsyncIOScheduler
+
+from jobs.relay import Relay
+from jobs.running import Running
+from jobs.store.database import StoreError
+from jobs.store.leadership import Leadership
+
+log = structlog.get_logger()
+
+_SEND_EVERY = 0.5
+_LONGEST_CHORE_GAP = 20
+# After downtime, a digest waits this long at most for the polls to catch up.
+_CATCH_UP = 120
+_DRAIN = 6
+
+
+class Scheduler:
+    def __init__(self, relay: Relay, leadership: Leadership) -> None:
+        self._relay, self._leadership, self._clock = relay, leadership, relay.context.clock
+        self._period = relay.context.timing.period.total_seconds()
+        self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self._running = Running()
+        self._stopping = self._caught_up = self._send_again = False
+        self._leading_since: float | None = None
+        self._finished_at: dict[str, float] = {}
+        relay.context.wake_sender = self._wake_sender
+        relay.context.wake_background = partial(self._trigger, "background", self._background)
+
+    @property
+    def is_leading(self) -> bool:
+        return self._leading_since is not None
+
+    def age_of(self, step: str) -> float | None:
+        """Seconds since "poll", "send" or "chores" last ran to its end. None on a replica that does not lead."""
+        if self._leading_since is None:
+            return None
+        return self._clock.monotonic() - max(self._finished_at.get(step, 0), self._leading_since)
+
+    def start(self) -> None:
+        self._every(min(self._period / 4, 2), "lead", self._lead)
+        self._every(self._period, "poll", self._poll)
+        self._every(min(self._period, 10), "background", self._background)
+        self._every(min(self._period * 2, _LONGEST_CHORE_GAP), "chores", self._chores)
+        self._every(_SEND_EVERY, "send", self._send)
+        self._timer.start()
+
+    async def stop(self) -> None:
+        """Drop the reads, which are made again anyway, and give queued messages a few seconds to go out."""
+        self._stopping = True
+        if self._timer.running:
+            self._timer.shutdown(wait=False)
+        relay = self._relay
+        for running in (self._running, relay.poller.running, relay.looker.running):
+            await running.cancel()
+        if self.is_leading:
+            self._running.start("send", relay.sender.tick)
+            self._running.start("save", relay.save_cache)
+        await self._running.finish(1)
+        await relay.sender.running.finish(_DRAIN - 1)
+
+    def _every(self, seconds: float, name: str, step: Callable[[], Awaitable[None]]) -> None:
+        # APScheduler cancels its own coroutines at shutdown, so a job only starts the step.
+        async def job() -> None:
+            self._trigger(name, step)
+
+        self._timer.add_job(job, "interval", seconds=seconds, id=name, next_run_time=datetime.now(UTC))
+
+    def _trigger(self, name: str, step: Callable[[], Awaitable[None]]) -> None:
+        async def run() -> None:
+            await step()
+            if not self._has_failing_part(name):
+                self._finished_at[name] = self._clock.monotonic()
+
+        if not self._stopping and (self.is_leading or name == "lead"):
+            self._running.start(name, run)
+
+    def _has_failing_part(self, step: str) -> bool:
+        """A step starts work for each repository or channel, and ends well even if that work keeps crashing."""
+        parts = {"poll": self._relay.poller.running, "send": self._relay.sender.running}
+        return step in parts and bool(parts[step].failing)
+
+    async def _lead(self) -> None:
+        if not await self._leadership.confirm():
+            self._leading_since, self._caught_up = None, False
+        elif not self.is_leading:
+            self._running.start("take over", self._take_over)
+
+    async def _take_over(self) -> None:
+        try:
+            await self._relay.take_over()
+        except StoreError:
+            await self._relay.context.database.mend()
+            return
+        self._leading_since = self._clock.monotonic()
+        self._trigger("poll", self._poll)
+        self._wake_sender()
+
+    async def _poll(self) -> None:
+        await self._relay.poll(patience=self._period * 0.9)
+
+    async def _background(self) -> None:
+        while self.is_leading and await self._relay.work_in_background():
+            await asyncio.sleep(0)
+
+    async def _chores(self) -> None:
+        since = self._leading_since or 0
+        has_polled = self._finished_at.get("poll", -1) >= since and not self._relay.poller.running
+        self._caught_up |= has_polled or self._clock.monotonic() - since > _CATCH_UP
+        if self._caught_up:
+            await self._relay.do_chores()
+
+    def _wake_sender(self) -> None:
+        self._send_again = True
+        self._trigger("send", self._send)
+
+    async def _send(self) -> None:
+        self._send_again = True
+        while self._send_again:
+            self._send_again = False
+            await self._relay.sender.tick()

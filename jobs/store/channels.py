@@ -1,0 +1,78 @@
+"""Channels and their settings."""
+
+from datetime import datetime
+
+from sqlalchemy import update
+from sqlmodel import Session, col
+
+from jobs.messages import SettingsChanged
+from jobs.preferences import Preferences, Schedule
+from jobs.store import queue
+from jobs.store.tables import Channel, DigestRun, Outbox
+
+
+def ensure(session: Session, channel_id: str) -> Channel:
+    channel = session.get(Channel, channel_id)
+    if channel is None:
+        session.add(channel := Channel(id=channel_id))
+        session.flush()
+    return channel
+
+
+def preferences_of(channel: Channel | None) -> Preferences:
+    return Preferences.model_validate_json(channel.preferences) if channel else Preferences()
+
+
+def preferences(session: Session, channel_id: str) -> Preferences:
+    return preferences_of(session.get(Channel, channel_id))
+
+
+def has_schedule(session: Session, channel_id: str) -> bool:
+    channel = session.get(Channel, channel_id)
+    return bool(channel and channel.schedule_set_at)
+
+
+def save_preferences(session: Session, channel_id: str, after: Preferences, now: datetime) -> None:
+    channel = ensure(session, channel_id)
+    before = preferences_of(channel)
+    if (before.digest, before.schedule) != (after.digest, after.schedule) or channel.schedule_set_at is None:
+        channel.schedule_set_at = now
+    channel.preferences = after.model_dump_json()
+
+
+def change_preferences(
+    session: Session, channel_id: str, user: str, shown: Preferences, chosen: Preferences, now: datetime
+) -> None:
+    """Save what the user changed in a form, and tell the channel. What others changed meanwhile stays."""
+    before = preferences(session, channel_id)
+    edits = {name: value for name, value in chosen if value != getattr(shown, name)}
+    after = before.model_copy(update=edits) if has_schedule(session, channel_id) else chosen
+    save_preferences(session, channel_id, after, now)
+    if before != after:
+        queue.add(session, channel_id, SettingsChanged(user=user, before=before, after=after), now)
+
+
+def set_digest(session: Session, channel_id: str, schedule: Schedule | None, now: datetime) -> datetime | None:
+    """Set the schedule, or turn the digest off. Return when the next one goes out."""
+    before = preferences(session, channel_id)
+    changes = {"digest": schedule is not None, "schedule": schedule or before.schedule}
+    save_preferences(session, channel_id, before.model_copy(update=changes), now)
+    if schedule is None:
+        return None
+    day, moment = schedule.upcoming(now)
+    return schedule.upcoming(moment)[1] if session.get(DigestRun, (channel_id, day)) else moment
+
+
+def start_digest(session: Session, channel_id: str, zone: str, now: datetime) -> Schedule | None:
+    """Turn the digest on for a channel's first watch. None if the channel has already chosen."""
+    if has_schedule(session, channel_id):
+        return None
+    set_digest(session, channel_id, schedule := Schedule(zone=zone), now)
+    return schedule
+
+
+def resume(session: Session, channel_id: str, now: datetime) -> None:
+    """Try a paused channel again at once."""
+    channel = session.get(Channel, channel_id)
+    if channel and channel.paused_by:
+        session.exec(update(Outbox).where(col(Outbox.channel) == channel_id).values(not_before=now))

@@ -1,0 +1,105 @@
+"""The queue of reads to come."""
+
+from collections.abc import Collection, Iterable, Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, exists
+from sqlmodel import Session, col, select
+
+from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.facts import Issue
+from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION
+from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Watch
+
+TaskTable = type[Following] | type[LastVerdict] | type[Look] | type[Watch]
+
+
+def same_task(one: TaskTable, other: TaskTable) -> ColumnElement[bool]:
+    return and_(col(one.repo_id) == col(other.repo_id), col(one.number) == col(other.number))
+
+
+def request(
+    session: Session, repo_id: int, number: int, now: datetime, priority: Priority, kind: LookKind = LookKind.TASK
+) -> Look:
+    """Have it read in full, now or as soon as its priority allows."""
+    look = session.get(Look, (repo_id, number))
+    if look is None:
+        session.add(look := Look(repo_id=repo_id, number=number, kind=kind, priority=priority, due_at=now))
+        return look
+    look.priority = min(look.priority, priority) if look.due_at <= now or look.probe else priority
+    look.due_at, look.probe = min(look.due_at, now), None
+    look.kind = kind if kind is LookKind.TASK else look.kind
+    return look
+
+
+def wake(session: Session, repo_id: int, number: int, now: datetime, kind: LookKind = LookKind.TASK) -> Look:
+    """Something moved: read it now, and again until replicas have had time to agree."""
+    look = request(session, repo_id, number, now, Priority.POLL, kind)
+    look.moved_at = now
+    return look
+
+
+def wake_branch(session: Session, repo_id: int, branch: str, now: datetime) -> list[Look]:
+    query = select(LastVerdict.number).where(LastVerdict.repo_id == repo_id, LastVerdict.branch == branch)
+    return [wake(session, repo_id, number, now) for number in session.exec(query).all()]
+
+
+def wake_commit(session: Session, repo_id: int, sha: str, now: datetime) -> list[Look]:
+    query = select(LastVerdict.number).where(LastVerdict.repo_id == repo_id, LastVerdict.head_sha == sha)
+    return [wake(session, repo_id, number, now) for number in session.exec(query).all()]
+
+
+def is_tracked(session: Session, repo_id: int, number: int) -> bool:
+    followed = exists().where(col(Following.repo_id) == repo_id, col(Following.number) == number)
+    watched = exists().where(col(Watch.repo_id) == repo_id, col(Watch.number) == number, ~col(Watch.muted))
+    return bool(session.exec(select(followed | watched)).one())
+
+
+def wake_issue(session: Session, repo_id: int, number: int, now: datetime, *, has_comments: bool = True) -> list[Look]:
+    if is_tracked(session, repo_id, number):
+        return [wake(session, repo_id, number, now)]
+    if has_comments and is_tracked(session, repo_id, WHOLE_REPOSITORY):
+        return [wake(session, repo_id, number, now, LookKind.CANDIDATE)]
+    return []
+
+
+def wake_moved(session: Session, repo_id: int, rows: Iterable[Issue], now: datetime) -> None:
+    has_branch = exists().where(col(LastVerdict.repo_id) == repo_id, col(LastVerdict.branch).is_not(None))
+    pulls_matter = session.exec(select(has_branch)).one()
+    for row in rows:
+        if not row.is_pull:
+            wake_issue(session, repo_id, row.ref.number, now, has_comments=row.comment_count > 0)
+        elif pulls_matter:
+            wake(session, repo_id, row.ref.number, now, LookKind.PULL)
+
+
+def repos_with_due(session: Session, now: datetime) -> set[int]:
+    return set(session.exec(select(Look.repo_id).where(Look.priority == Priority.POLL, Look.due_at <= now).distinct()))
+
+
+def due(
+    session: Session, repo_ids: Collection[int], priority: Priority, now: datetime, limit: int | None = None
+) -> Sequence[Look]:
+    query = select(Look).where(Look.priority == priority, Look.due_at <= now, col(Look.repo_id).in_(repo_ids))
+    return session.exec(query.order_by(col(Look.due_at), col(Look.number)).limit(limit)).all()
+
+
+def refill(session: Session, now: datetime) -> None:
+    """Read again what has no last verdict: that table is throwaway, and the branch of a task is known from it."""
+    has_verdict = exists().where(same_task(LastVerdict, Following))
+    has_work = exists().where(same_task(Look, Following), (col(Look.due_at) <= now) | (col(Look.failures) > 0))
+    query = select(Following.repo_id, Following.number, Following.state).where(~has_verdict, ~has_work).distinct()
+    for repo_id, number, state in session.exec(query).all():
+        request(session, repo_id, number, now, Priority.BACKGROUND if state in FINISHED else Priority.POLL)
+
+
+def review_after_upgrade(session: Session, now: datetime) -> None:
+    query = select(Following.repo_id, Following.number).where(Following.rules_version != RULES_VERSION).distinct()
+    for repo_id, number in session.exec(query).all():
+        request(session, repo_id, number, now, Priority.BACKGROUND)
+
+
+def retry_failed(session: Session, repo_id: int, now: datetime, kinds: Collection[str]) -> None:
+    """The repository can be read again, so what failed along with it starts afresh."""
+    for look in session.exec(select(Look).where(Look.repo_id == repo_id, col(Look.failure).in_(kinds))):
+        look.due_at, look.failure, look.failing_since, look.failures = now, None, None, 0

@@ -1,0 +1,104 @@
+"""The outbox's rows."""
+
+import uuid
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
+
+from jobs.messages import Alert, Batch, Message, RootUpdate
+from jobs.store.tables import Channel, Following, Outbox
+
+ROOT = "root"
+ALERT = "alert"
+
+
+def add(session: Session, channel: str, message: Message, now: datetime, not_before: datetime | None = None) -> None:
+    card = message.card if isinstance(message, Alert | RootUpdate) else None
+    repo_id, number = (card.repo_id, card.number) if card else (None, None)
+    if isinstance(message, RootUpdate):  # only the newest matters
+        same_task = (col(Outbox.channel) == channel, col(Outbox.repo_id) == repo_id, col(Outbox.number) == number)
+        session.exec(delete(Outbox).where(col(Outbox.kind) == ROOT, *same_task))
+    row = Outbox(
+        key=uuid.uuid4().hex,
+        channel=channel,
+        kind=message.kind,
+        payload=message.model_dump_json(),
+        created_at=now,
+        not_before=not_before or now,
+        repo_id=repo_id,
+        number=number,
+    )
+    session.add(row)
+    session.flush()
+
+
+def release(session: Session, now: datetime) -> None:
+    """Let go of the rows that were held while a poll gathered its alerts."""
+    session.exec(update(Outbox).where(col(Outbox.attempts) == 0, col(Outbox.not_before) > now).values(not_before=now))
+
+
+def channels_with_work(session: Session, now: datetime) -> Sequence[str]:
+    return session.exec(select(Outbox.channel).where(Outbox.not_before <= now).distinct()).all()
+
+
+def pending(session: Session, channel: str) -> Sequence[Outbox]:
+    """In the order of sending: edits of thread roots come last, as they must never hold up news."""
+    order = (col(Outbox.kind) == ROOT, col(Outbox.position))
+    return session.exec(select(Outbox).where(Outbox.channel == channel).order_by(*order)).all()
+
+
+def _current(session: Session, row: Outbox) -> Outbox | None:
+    return session.exec(select(Outbox).where(Outbox.key == row.key)).first()
+
+
+def following_of(session: Session, row: Outbox) -> Following | None:
+    return session.get(Following, (row.channel, row.repo_id, row.number)) if row.repo_id else None
+
+
+def claim(session: Session, row: Outbox, now: datetime, not_before: datetime) -> bool:
+    """Note that a post is about to be made. False if the row is gone or somebody else got there first."""
+    current = _current(session, row)
+    if current is None or current.attempts != row.attempts:
+        return False
+    current.attempts, current.in_doubt_since, current.not_before = row.attempts + 1, now, not_before
+    return True
+
+
+def postpone(session: Session, row: Outbox, until: datetime, *, refused: bool, paused_by: str | None = None) -> None:
+    if current := _current(session, row):
+        current.not_before, current.attempts = until, max(current.attempts, row.attempts + 1)
+        current.in_doubt_since = None if refused else current.in_doubt_since
+    if paused_by and (channel := session.get(Channel, row.channel)):
+        channel.paused_by = paused_by
+
+
+def mark_sent(session: Session, row: Outbox, new_root: str | None = None) -> None:
+    discard(session, row)
+    if new_root and (following := following_of(session, row)):
+        following.thread_ts = new_root
+    if channel := session.get(Channel, row.channel):
+        channel.paused_by = None
+
+
+def discard(session: Session, row: Outbox) -> None:
+    session.exec(delete(Outbox).where(col(Outbox.key) == row.key))
+
+
+def forget_thread(session: Session, row: Outbox, now: datetime) -> None:
+    if following := following_of(session, row):
+        following.thread_ts = None
+    postpone(session, row, now, refused=True)
+
+
+def merge(session: Session, rows: Sequence[Outbox], batch: Batch) -> None:
+    """Replace the rows with one summary, which takes the first one's place."""
+    keys = [row.key for row in rows]
+    current = session.exec(select(Outbox).where(col(Outbox.key).in_(keys)).order_by(col(Outbox.position))).all()
+    if len(current) != len(rows) or any(row.in_doubt_since for row in current):
+        return
+    first = current[0]
+    first.kind, first.payload, first.repo_id, first.number = batch.kind, batch.model_dump_json(), None, None
+    for row in current[1:]:
+        session.delete(row)

@@ -1,0 +1,166 @@
+"""The tables. A change here needs a migration."""
+
+from datetime import date, datetime
+from enum import StrEnum, auto
+
+from sqlalchemy import BigInteger, Index, Integer, LargeBinary
+from sqlmodel import Field, SQLModel
+
+WHOLE_REPOSITORY = 0
+
+
+class Channel(SQLModel, table=True):
+    id: str = Field(primary_key=True)
+    preferences: str = "{}"
+    # None until a digest is set up or turned off. An occurrence before it is not made up for.
+    schedule_set_at: datetime | None = None
+    last_digest_at: datetime | None = None
+    # Slack's error code, while it refuses posts here.
+    paused_by: str | None = None
+    # JSON: what the channel has been told is unreadable, by "repo_id#number", to the kind of failure.
+    unreadable_told: str = "{}"
+
+
+class Repository(SQLModel, table=True):
+    id: int = Field(primary_key=True, sa_type=BigInteger, sa_column_kwargs={"autoincrement": False})
+    name: str
+    private: bool
+    feed_cursor: str
+    failure: str | None = None
+    failing_since: datetime | None = None
+
+
+class Watch(SQLModel, table=True):
+    channel: str = Field(primary_key=True, foreign_key="channel.id")
+    repo_id: int = Field(primary_key=True, sa_type=BigInteger, foreign_key="repository.id", index=True)
+    number: int = Field(primary_key=True, sa_type=BigInteger)
+    created_at: datetime
+    # An exception to the channel's watch on the whole repository.
+    muted: bool = False
+    # The entry of GTP_WATCH that made it.
+    setting: str | None = None
+    had_first_look: bool = False
+    # JSON: how far the listing of a first scan has come. None once it has ended.
+    scan: str | None = None
+    told_hidden: bool = False
+
+
+class Following(SQLModel, table=True):
+    """What one channel knows of one task."""
+
+    __table_args__ = (Index("ix_following_task", "repo_id", "number"), Index("ix_following_state", "state"))
+
+    channel: str = Field(primary_key=True, foreign_key="channel.id")
+    repo_id: int = Field(primary_key=True, sa_type=BigInteger)
+    number: int = Field(primary_key=True, sa_type=BigInteger)
+    since: datetime
+    key: str
+    state: str
+    rules_version: int
+    record_ids: str = ""
+    unconfirmed_key: str | None = None
+    unconfirmed_since: datetime | None = None
+    cleared_key: str | None = None
+    cleared_at: datetime | None = None
+    # When the key last changed. None while it is the baseline.
+    changed_at: datetime | None = None
+    awaits_rules_summary: bool = False
+    thread_ts: str | None = None
+    # What the thread's root shows. None until an alert has been queued.
+    root_signature: str | None = None
+    owner: str | None = None
+    remind_at: datetime | None = None
+    review_told: bool = False
+    # The task's last activity, when the channel was told that it had gone quiet.
+    quiet_told_for: datetime | None = None
+
+
+class LookKind(StrEnum):
+    TASK = auto()
+    # An issue that may turn out to hold no record.
+    CANDIDATE = auto()
+    # A pull request that moved, whose branch leads to the tasks to read.
+    PULL = auto()
+
+
+class Look(SQLModel, table=True):
+    """When an issue is to be read next. A finished task has no row until something wakes it."""
+
+    __table_args__ = (Index("ix_look_due", "priority", "due_at"),)
+
+    repo_id: int = Field(primary_key=True, sa_type=BigInteger)
+    number: int = Field(primary_key=True, sa_type=BigInteger)
+    kind: str
+    priority: int
+    due_at: datetime
+    moved_at: datetime | None = None
+    for_scan: bool = False
+    # "check:ID" or "branch:NAME": the one thing to ask about until `full_read_at`.
+    probe: str | None = None
+    probing_since: datetime | None = None
+    full_read_at: datetime | None = None
+    failure: str | None = None
+    failure_subject: str | None = None
+    failing_since: datetime | None = Field(default=None, index=True)
+    failures: int = 0
+
+
+class Outbox(SQLModel, table=True):
+    __table_args__ = (Index("ix_outbox_order", "channel", "position"), {"sqlite_autoincrement": True})
+
+    position: int | None = Field(default=None, primary_key=True, sa_type=BigInteger().with_variant(Integer, "sqlite"))
+    # Random, because it is looked for in Slack and must never have been used before.
+    key: str = Field(unique=True)
+    channel: str
+    kind: str
+    payload: str
+    created_at: datetime
+    not_before: datetime
+    repo_id: int | None = Field(default=None, sa_type=BigInteger)
+    number: int | None = Field(default=None, sa_type=BigInteger)
+    attempts: int = 0
+    # Set before a post, and cleared if Slack plainly refuses it. While it is set, the post may have arrived.
+    in_doubt_since: datetime | None = None
+
+
+class DigestRun(SQLModel, table=True):
+    __tablename__ = "digest_run"
+
+    channel: str = Field(primary_key=True)
+    local_date: date = Field(primary_key=True)
+
+
+class Seen(SQLModel, table=True):
+    """Slack events that have been handled, and the heartbeat that shows the database to be writable."""
+
+    key: str = Field(primary_key=True)
+    at: datetime
+
+
+class LastVerdict(SQLModel, table=True):
+    """Throwaway."""
+
+    __tablename__ = "last_verdict"
+    __table_args__ = (Index("ix_last_verdict_branch", "repo_id", "branch"),)
+
+    repo_id: int = Field(primary_key=True, sa_type=BigInteger)
+    number: int = Field(primary_key=True, sa_type=BigInteger)
+    read_began: datetime
+    state: str
+    card: str
+    branch: str | None = None
+    head_sha: str | None = None
+    active_at: datetime
+
+
+class CachedPage(SQLModel, table=True):
+    """Throwaway."""
+
+    __tablename__ = "http_cache"
+
+    url_hash: str = Field(primary_key=True)
+    stored_at: datetime
+    data: bytes = Field(sa_type=LargeBinary)
+
+
+THROWAWAY = ("last_verdict", "http_cache")

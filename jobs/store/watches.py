@@ -1,0 +1,120 @@
+"""Which channel watches what."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlalchemy import ColumnElement, and_, delete, exists, func, or_
+from sqlalchemy.orm import aliased
+from sqlmodel import Session, col, select
+
+from gtp_reader.protocol import facts
+from jobs.store import channels, looks
+from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Outbox, Repository, Watch
+
+MAX_WATCHES = 500
+
+
+class TooManyWatchesError(Exception):
+    pass
+
+
+def covering(session: Session, repo_id: int, number: int) -> dict[str, list[Watch]]:
+    """For each channel that should hear of the task, its watches on it."""
+    query = select(Watch).where(Watch.repo_id == repo_id, col(Watch.number).in_((WHOLE_REPOSITORY, number)))
+    found: dict[str, list[Watch]] = {}
+    for watch in session.exec(query):
+        found.setdefault(watch.channel, []).append(watch)
+    return {channel: watches for channel, watches in found.items() if not any(watch.muted for watch in watches)}
+
+
+def is_watching(session: Session, channel: str, repo_id: int, number: int) -> bool:
+    return channel in covering(session, repo_id, number)
+
+
+def covers(channel: object, repo_id: object, number: object) -> ColumnElement[bool]:
+    """`is_watching` as an SQL condition."""
+    watch = aliased(Watch)
+    here = and_(col(watch.channel) == channel, col(watch.repo_id) == repo_id)
+    watched = exists().where(here, or_(col(watch.number) == WHOLE_REPOSITORY, col(watch.number) == number))
+    return and_(watched, ~exists().where(here, col(watch.number) == number, col(watch.muted)))
+
+
+def of_channel(session: Session, channel: str) -> Sequence[tuple[Watch, Repository]]:
+    query = select(Watch, Repository).join(Repository).where(Watch.channel == channel)
+    return session.exec(query.order_by(col(Repository.name), col(Watch.number))).all()
+
+
+def watching_channels(session: Session) -> Sequence[str]:
+    return session.exec(select(Watch.channel).distinct().order_by(col(Watch.channel))).all()
+
+
+def repositories(session: Session) -> Sequence[Repository]:
+    return session.exec(select(Repository)).all()
+
+
+def repo_id_named(session: Session, channel: str, name: str) -> int | None:
+    query = (
+        select(Repository.id).join(Watch).where(Watch.channel == channel, func.lower(Repository.name) == name.lower())
+    )
+    return session.exec(query).first()
+
+
+def add(
+    session: Session, channel: str, repo: facts.Repository, number: int, feed_cursor: str, now: datetime
+) -> tuple[Watch, bool]:
+    """The watch, and whether it is new. Raises TooManyWatchesError."""
+    channels.ensure(session, channel)
+    watch = session.get(Watch, (channel, repo.id, number))
+    if watch and not watch.muted:
+        return watch, False
+    count = select(func.count()).where(col(Watch.channel) == channel, ~col(Watch.muted))
+    if session.exec(count).one() >= MAX_WATCHES:
+        raise TooManyWatchesError
+    stored = session.get(Repository, repo.id) or Repository(id=repo.id, name="", private=True, feed_cursor=feed_cursor)
+    stored.name, stored.private = repo.name, repo.private
+    session.add(stored)
+    session.flush()
+    watch = watch or Watch(channel=channel, repo_id=repo.id, number=number, created_at=now)
+    watch.muted, watch.created_at, watch.had_first_look = False, now, False
+    session.add(watch)
+    if number != WHOLE_REPOSITORY:
+        looks.wake(session, repo.id, number, now)
+    return watch, True
+
+
+def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: datetime) -> None:
+    """Let a watch on an issue also cover the issue that takes its place."""
+    if session.get(Watch, (watch.channel, repo_id, number)) is None:
+        heir = Watch(channel=watch.channel, repo_id=repo_id, number=number, created_at=watch.created_at)
+        heir.had_first_look = True
+        session.add(heir)
+        looks.wake(session, repo_id, number, now)
+
+
+def remove(session: Session, channel: str, repo_id: int, number: int, now: datetime) -> None:
+    """End a watch. An issue of a watched repository is muted instead."""
+    whole = session.get(Watch, (channel, repo_id, WHOLE_REPOSITORY))
+    if watch := session.get(Watch, (channel, repo_id, number)):
+        session.delete(watch)
+        session.flush()
+    if number == WHOLE_REPOSITORY:
+        session.exec(
+            delete(Watch).where(col(Watch.channel) == channel, col(Watch.repo_id) == repo_id, col(Watch.muted))
+        )
+    elif whole:
+        session.add(Watch(channel=channel, repo_id=repo_id, number=number, created_at=now, muted=True))
+    forget_unwatched(session, repo_id)
+
+
+def forget_unwatched(session: Session, repo_id: int) -> None:
+    session.flush()
+    for told in (Following, Outbox):
+        session.exec(delete(told).where(col(told.repo_id) == repo_id, ~covers(told.channel, told.repo_id, told.number)))
+    followed = exists().where(looks.same_task(Following, LastVerdict))
+    session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~followed))
+    if not session.exec(select(Watch).where(Watch.repo_id == repo_id)).first():
+        session.exec(delete(Look).where(col(Look.repo_id) == repo_id))
+        session.exec(delete(Repository).where(col(Repository.id) == repo_id))
+    elif not looks.is_tracked(session, repo_id, WHOLE_REPOSITORY):
+        watched = exists().where(looks.same_task(Watch, Look))
+        session.exec(delete(Look).where(col(Look.repo_id) == repo_id, col(Look.kind) != LookKind.PULL, ~watched))

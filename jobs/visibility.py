@@ -1,0 +1,60 @@
+"""The guard, applied to stored data each time that it is shown or sent."""
+
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import TypeVar
+
+from sqlmodel import Session, select
+
+from gtp_reader.access import PUBLIC_ONLY, Guard
+from gtp_reader.protocol.facts import FailureKind
+from jobs.card import Card
+from jobs.context import Context
+from jobs.messages import AccessLost, Row
+from jobs.store import queue, watches
+from jobs.store.tables import Repository, Watch
+
+R = TypeVar("R", bound=Row)
+IsShared = Callable[[str], Awaitable[bool]]
+
+
+@dataclass(frozen=True)
+class Sight:
+    """What one channel may see now."""
+
+    guard: Guard
+    repos: Mapping[int, Repository]
+
+    def allows(self, repo_id: int | None) -> bool:
+        repo = self.repos.get(repo_id or 0)
+        return repo is not None and self.guard.allows(repo.name, private=repo.private)
+
+    def shows(self, item: Card | Row) -> bool:
+        if not (self.allows(item.repo_id) and all(map(self.guard.allows, item.other_private_repos))):
+            return False
+        # A repository that gives 404 may have turned private. Only the fact that it is unreadable is still told.
+        is_lost = self.repos[item.repo_id or 0].failure == FailureKind.NOT_FOUND
+        return not is_lost or item.number == 0
+
+    def only_shown(self, rows: Iterable[R]) -> tuple[R, ...]:
+        return tuple(row for row in rows if self.shows(row))
+
+
+async def sight_of(context: Context, channel: str, is_shared: IsShared) -> Sight:
+    repos = {repo.id: repo for _, repo in await context.database.read(watches.of_channel, channel)}
+    matters = context.guard.private_repos and not context.private_in_shared_channels
+    return Sight(PUBLIC_ONLY if matters and await is_shared(channel) else context.guard, repos)
+
+
+def note_access(session: Session, channel: str, sight: Sight, now: datetime) -> bool:
+    """Queue one notice, without content, when a channel has lost sight of something that it watches."""
+    found = [
+        watch for watch in session.exec(select(Watch).where(Watch.channel == channel)) if watch.repo_id in sight.repos
+    ]
+    lost = any(not watch.told_hidden and not sight.allows(watch.repo_id) for watch in found)
+    for watch in found:
+        watch.told_hidden = not sight.allows(watch.repo_id)
+    if lost:
+        queue.add(session, channel, AccessLost(), now)
+    return lost
