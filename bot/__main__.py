@@ -1,3 +1,26 @@
-from bot.cli import main
+"""The process's entry point: what must be settled before anything else is imported."""
 
-main()
+import gc
+import io
+import sys
+
+
+def main() -> None:
+    # Start-up makes many objects and no garbage; collecting it, then and at exit, takes a fifth of `gtp status`.
+    gc.set_threshold(100_000)
+    # httpx would import its own command line, and with it rich and pygments.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # A record goes to GitHub, and JSON to a script, as UTF-8 with LF, whatever the locale says.
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace", newline="\n")
+    from bot.cli import gtp
+
+    try:
+        gtp(prog_name="gtp")
+    finally:
+        gc.freeze()
+
+
+if __name__ == "__main__":
+    main()

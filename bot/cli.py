@@ -1,6 +1,5 @@
 """The `gtp` command. Each subcommand imports what it needs, so that `status` and `check` start fast."""
 
-import io
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -126,13 +125,3 @@ def demo(play: bool, html: Path | None) -> None:
     from bot.demo.run import run
 
     sys.exit(run(words().language, play=play, html=html))
-
-
-def main() -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            # A record goes to GitHub, and JSON to a script, as UTF-8 with LF, whatever the locale says.
-            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace", newline="\n")
-    # httpx would import its own command line, and with it rich and pygments: a tenth of a second on every run.
-    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-    gtp(prog_name="gtp")

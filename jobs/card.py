@@ -57,6 +57,8 @@ class Card(Data):
     next_action: NextAction
     primary_url: str
     halt_reason: HaltReason | None = None
+    # If the first URL is a comment: its record's type, or "broken".
+    primary_record: str | None = None
     title: str | None = None
     issue_open: bool = True
     # The first problem of a halt, or what could not be read.
@@ -146,6 +148,7 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
         state=verdict.state,
         next_action=verdict.next_action,
         primary_url=clip.text(verdict.primary_url),
+        primary_record=_record_at(verdict.task, verdict.primary_url) if verdict.task else None,
         halt_reason=verdict.halt_reason,
         why=clip.problem(verdict.problem) if verdict.problem else verdict.failure and clip.failure(verdict.failure),
         other_problems=len(verdict.problems) - bool(verdict.problem),
@@ -161,6 +164,11 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
         other_private_repos=tuple(name for name in report.private_repos if name != verdict.ref.repo),
     )
     return card.model_copy(update=_about(verdict.task, clip)) if verdict.task else card
+
+
+def _record_at(task: Task, url: str) -> str | None:
+    carrier = next((item.carrier for item in task.history.carriers if task.ref.comment_url(item.id) == url), None)
+    return None if carrier is None else carrier.record.type if carrier.record else "broken"
 
 
 def _without(gates: Sequence[Gate], dropped: Sequence[Gate]) -> list[Gate]:

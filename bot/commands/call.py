@@ -1,6 +1,7 @@
 """What a handler is given, and what it returns."""
 
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
 from functools import partial
 
 from bot.delivery import is_external
@@ -24,6 +25,8 @@ class Call:
     by_message: bool = False
     thread: str | None = None
     trigger: str | None = None
+    # Work that the answer need not wait for.
+    afterwards: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
 
     async def words(self) -> Words:
         try:

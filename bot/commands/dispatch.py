@@ -95,3 +95,5 @@ async def answer(
             result = Answer(saying("command.crashed"))
         if result:
             await reply(result)
+    for work in call.afterwards:
+        await work()

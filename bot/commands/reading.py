@@ -1,7 +1,7 @@
 """Read GitHub for a command, showing no more than its channel may see."""
 
 from collections.abc import Callable
-from contextlib import suppress
+from functools import partial
 from typing import TypeVar
 
 from bot.commands.call import Call
@@ -13,7 +13,7 @@ from gtp_reader.protocol.report import Report, assess, private_repos
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import settle
 from jobs import recording
-from jobs.store.database import StoreError
+from jobs.context import Context
 from jobs.transitions import Reading
 
 T = TypeVar("T")
@@ -40,8 +40,10 @@ async def look_up(call: Call, ref: IssueRef, *, public: bool = False) -> Report:
     """Whoever caused a read, every channel that watches the task hears of a change."""
     report, reading = await read_task(call, ref, public=public)
     if reading and report.verdict.state:
-        context = call.services.context
-        with suppress(StoreError):  # the answer is still worth giving
-            await context.database.write(recording.record, reading, context.timing)
-        context.wake_sender()
+        call.afterwards.append(partial(_record, call.services.context, reading))
     return report
+
+
+async def _record(context: Context, reading: Reading) -> None:
+    await context.database.write(recording.record, reading, context.timing)
+    context.wake_sender()

@@ -46,8 +46,14 @@ def explanation(words: Words, card: Card) -> Paragraph:
     return paragraph(
         words("card.why", why=why) if why else None,
         words("card.next", step=next_step(words, card)),
-        words("card.open_first", url=card.primary_url),
+        open_first(words, card),
     )
+
+
+def open_first(words: Words, card: Card) -> Line:
+    link = words.link(card.primary_url)
+    named = replace(link, text=words.text(f"record.{card.primary_record}")) if card.primary_record else link
+    return words("card.open_first", link=(named,))
 
 
 def next_step(words: Words, card: Card) -> Line:

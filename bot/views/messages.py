@@ -73,9 +73,7 @@ def _about_a_task(words: Words, message: Alert | RootUpdate, envelope: Envelope)
         card.heading(words, task, headline, owner, _pings(envelope) if alert and alert.is_new_halt else None)
     ]
     if occasion is Occasion.GONE_QUIET:
-        result.append(
-            paragraph(words("card.next", step=words("next.quiet")), words("card.open_first", url=task.primary_url))
-        )
+        result.append(paragraph(words("card.next", step=words("next.quiet")), card.open_first(words, task)))
     elif occasion in _BRIEF or (occasion is Occasion.HALT_RETURNED and envelope.thread):
         result.append(card.explanation(words, task))
     else:

@@ -54,7 +54,9 @@ def state_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
     """Where the task stands, in a few words."""
     parts = [join([tokens(row.state, row.halt_reason), _gist(words, row)])]
     if now and row.since and row.state not in (State.DONE, State.STOPPED):
-        parts.append(words("row.age", age=words.duration(now - row.since)))
+        parts.append(
+            words("row.lasting" if row.state is State.HALT else "row.age", age=words.duration(now - row.since))
+        )
     if row.state is State.HALT and row.owner:
         parts.append(words("row.owner", user=row.owner))
     return join(parts, " · ")
@@ -70,4 +72,4 @@ def _gist(words: Words, row: Row) -> Line:
 
 def failure_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
     why = words(row.why or "failure.bad_reply", subject=row.subject or "issue")
-    return join([why, words("row.age", age=words.duration(now - row.since)) if now and row.since else ()], " · ")
+    return join([why, words("row.lasting", age=words.duration(now - row.since)) if now and row.since else ()], " · ")

@@ -29,9 +29,9 @@ def draw(console: "Console", document: Document) -> None:
             console.print()
         match block:
             case Paragraph(lines) | Dense(lines):
-                rows = list(map(_styled, lines))
+                rows = list(map(styled, lines))
             case Items(lines, numbered):
-                rows = [Text(f"  {n}. " if numbered else "  • ") + _styled(line) for n, line in enumerate(lines, 1)]
+                rows = [Text(f"  {n}. " if numbered else "  • ") + styled(line) for n, line in enumerate(lines, 1)]
             case Verbatim(text):
                 rows = [Text(text.rstrip("\n"), "green")]
             case _:
@@ -40,7 +40,7 @@ def draw(console: "Console", document: Document) -> None:
             console.print(row, soft_wrap=True)
 
 
-def _styled(line: Line) -> "Text":
+def styled(line: Line) -> "Text":
     from rich.style import Style
     from rich.text import Text
 

@@ -1,0 +1,40 @@
+"""`gtp demo`"""
+
+import asyncio
+import sys
+import tempfile
+from pathlib import Path
+
+from bot import logs
+from bot.demo import story
+from bot.demo.page import render_page
+from bot.demo.play import Play
+from bot.demo.screen import Screen
+from bot.demo.stage import open_stage
+from bot.demo.transcript import Transcript
+from bot.views.wording import Words
+
+
+def run(language: str, *, play: bool, html: Path | None) -> int:
+    logs.silence()
+    words = Words(language)
+    screen = Screen(words)
+    transcript = Transcript(words, screen.show) if play or html is None else Transcript(words)
+    with tempfile.TemporaryDirectory() as folder:
+        asyncio.run(_perform(Path(folder), transcript, screen if play else None))
+    if html is None:
+        return 0
+    try:
+        html.write_text(render_page(words, transcript.entries), "utf-8")
+    except OSError as error:
+        print(words.text("demo.cannot_write", path=html, reason=error.strerror), file=sys.stderr)
+        return 2
+    print(words.text("demo.wrote", path=html))
+    return 0
+
+
+async def _perform(folder: Path, transcript: Transcript, interactive: Screen | None) -> None:
+    async with open_stage(folder, gtp_language=transcript.words.language) as stage:
+        stage.slack.on_show = transcript.shown
+        stage.slack.zone = "Asia/Tokyo" if transcript.words.language == "ja" else "UTC"
+        await (Play(stage, transcript, interactive).run() if interactive else story.tell(stage, transcript))

@@ -1,0 +1,53 @@
+"""The limits by which Slack refuses a message or a view."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+Json = dict[str, Any]
+
+_TEXT_LENGTHS = {"section": 3000, "header": 150, "button": 75}
+_MOST_CHARACTERS = 10_000
+
+
+def nodes(value: object) -> Iterator[Json]:
+    if isinstance(value, dict):
+        yield value
+    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
+        yield from nodes(child)
+
+
+def refusal_of_message(message: Json) -> str | None:
+    if not (message.get("text") or message.get("blocks")):
+        return "no_text"
+    return _refusal(message.get("blocks") or [], 50, message.get("text") or "")
+
+
+def refusal_of_view(view: Json) -> str | None:
+    labels = [view[name]["text"] for name in ("title", "submit", "close") if name in view]
+    has_inputs = any(block["type"] == "input" for block in view["blocks"])
+    if any(len(label) > 24 for label in labels) or len(view.get("private_metadata", "")) > 3000:
+        return "invalid_arguments"
+    if has_inputs and "submit" not in view:
+        return "invalid_arguments"
+    return _refusal(view["blocks"], 100, "")
+
+
+def _refusal(blocks: list[Json], most_blocks: int, text: str) -> str | None:
+    if len(json.dumps(blocks, ensure_ascii=False)) + len(text) > _MOST_CHARACTERS:
+        return "msg_blocks_too_long"
+    return "invalid_blocks" if len(blocks) > most_blocks or not all(map(_is_valid, nodes(blocks))) else None
+
+
+def _is_valid(node: Json) -> bool:
+    kind, text = node.get("type", ""), node.get("text")
+    if text == "" or any(node.get(name) == [] for name in ("elements", "options", "initial_options", "initial_users")):
+        return False
+    if kind in _TEXT_LENGTHS and isinstance(text, dict) and len(text["text"]) > _TEXT_LENGTHS[kind]:
+        return False
+    if kind == "actions":
+        return len({element["action_id"] for element in node["elements"]}) == len(node["elements"]) <= 25
+    options = node.get("options", [])
+    if any(len(option["text"]["text"]) > 75 for option in options) or (kind == "checkboxes" and len(options) > 10):
+        return False
+    return len(node.get("value", "")) <= 2000 and len(node.get("url", "")) <= 3000 and node.get("max_length", 0) <= 3000
