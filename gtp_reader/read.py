@@ -42,7 +42,7 @@ class _Reading:
 
     async def fetch(self, reads: set[Read[Any]]) -> list[Read[Any]]:
         """Run one round. Return the reads that differ from what this reading had already fetched."""
-        ordered = list(reads)
+        ordered = sorted(reads, key=repr)
         values = dict(zip(ordered, await asyncio.gather(*map(self.source.fetch, ordered)), strict=True))
         self.settled = {read for read, value in values.items() if read in self.known and self.known[read] == value}
         moved = [read for read in ordered if read in self.fetched and read not in self.settled]

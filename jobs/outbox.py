@@ -97,7 +97,7 @@ class Sender:
         if not await context.database.write(queue.claim, row, now, now + _IN_FLIGHT):
             return False
         self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
-        await self._mark(row, await self._messenger.post(envelope))
+        await self._mark(row, message, await self._messenger.post(envelope))
         return True
 
     async def _wait_for_turn(self, channel: str) -> bool:
@@ -107,9 +107,10 @@ class Sender:
             await self._context.clock.sleep(wait)
         return wait > 0.001
 
-    async def _mark(self, row: Outbox, posted: Posted) -> None:
+    async def _mark(self, row: Outbox, message: Message, posted: Posted) -> None:
+        starts_thread = isinstance(message, Alert) and not posted.in_thread
         self._unmarked[row.key] = posted
-        await self._context.database.write(queue.mark_sent, row, None if posted.in_thread else posted.id)
+        await self._context.database.write(queue.mark_sent, row, posted.id if starts_thread else None)
         del self._unmarked[row.key]
         log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
 
@@ -117,7 +118,7 @@ class Sender:
         posted = self._unmarked.get(row.key) or await self._look_up(row, envelope)
         self._look_up_failing_since.pop(row.key, None)
         if posted:
-            await self._mark(row, posted)
+            await self._mark(row, envelope.message, posted)
         else:
             await self._context.database.write(queue.postpone, row, self._context.clock.now(), refused=True)
         return True

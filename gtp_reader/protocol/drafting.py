@@ -9,11 +9,21 @@ from urllib.parse import unquote
 
 from gtp_reader.protocol.carrier import format_carrier
 from gtp_reader.protocol.claim import has_passed, is_running
-from gtp_reader.protocol.facts import CheckRead, CommitChecksRead, Facts, Failure, FilesRead, NoStateError, Pull
+from gtp_reader.protocol.facts import (
+    ArtifactRead,
+    CheckRead,
+    CommitChecksRead,
+    Facts,
+    Failure,
+    FailureKind,
+    FilesRead,
+    NoStateError,
+    Pull,
+)
 from gtp_reader.protocol.preflight import Preflight, preflight
 from gtp_reader.protocol.records import Contract
 from gtp_reader.protocol.task import Task, load_task
-from gtp_reader.protocol.urls import ArtifactRef, CheckRef, IssueRef
+from gtp_reader.protocol.urls import ArtifactRef, CheckRef, IssueRef, parse_evidence
 from gtp_reader.protocol.vocabulary import Details
 
 Fields = dict[str, object]
@@ -63,7 +73,8 @@ class ContractDraft:
             raise _cannot(Obstacle.UNKNOWN_CONDITION, condition=unknown[0], expected=tuple(carried))
         conditions = {key: value for key, value in carried.items() if key not in self.dropped}
         for key, (kind, text) in self.conditions.items():
-            if kind == "artifact" and conditions.get(key, {}).get("evidence_kind") == "check":
+            before = conditions.get(key)
+            if before and (before["text"] != text or (before["evidence_kind"], kind) == ("check", "artifact")):
                 raise _cannot(Obstacle.CONDITION_WEAKENED, condition=key)
             conditions[key] = {"text": text, "evidence_kind": kind}
         goal = self.goal or (old.goal if old else None)
@@ -151,16 +162,34 @@ class DoneDraft:
 
     def _artifact(self, facts: Facts, task: Task, pull: Pull, key: str) -> str:
         given = self.evidence.get(key, "")
-        if match := _FILE_URL.fullmatch(given):
-            repo, rest = task.repository_named(facts, match[1]).name, unquote(match[2]).removeprefix("refs/heads/")
-            if pinned := re.fullmatch(r"([0-9a-f]{40})/(.+)", rest):
-                return ArtifactRef(repo, pinned[1], pinned[2]).url
-            if rest.startswith(f"{task.branch}/"):
-                return ArtifactRef(repo, pull.head_sha, rest.removeprefix(f"{task.branch}/")).url
-        elif given and "://" not in given:
-            return ArtifactRef(task.repo.name, pull.head_sha, given.removeprefix("./")).url
+        if (ref := _artifact_named(facts, task, pull, given)) and not _is_absent(facts, task, ref):
+            return ref.url
         files = facts.need(FilesRead(task.repo.name, pull.ref.number))
-        raise _cannot(Obstacle.ARTIFACT_NEEDED, condition=key, candidates=tuple(f.path for f in files if not f.removed))
+        paths = tuple(file.path for file in files if not file.removed)
+        raise _cannot(Obstacle.ARTIFACT_NEEDED, condition=key, candidates=paths)
+
+
+def _artifact_named(facts: Facts, task: Task, pull: Pull, given: str) -> ArtifactRef | None:
+    match = _FILE_URL.fullmatch(given)
+    if match is None:
+        return ArtifactRef(task.repo.name, pull.head_sha, given.removeprefix("./")) if "://" not in given else None
+    repo, rest = task.repository_named(facts, match[1]).name, unquote(match[2]).removeprefix("refs/heads/")
+    if pinned := re.fullmatch(r"([0-9a-f]{40})/(.+)", rest):
+        return ArtifactRef(repo, pinned[1], pinned[2])
+    path = rest.removeprefix(f"{task.branch}/")
+    return ArtifactRef(repo, pull.head_sha, path) if path != rest else None
+
+
+def _is_absent(facts: Facts, task: Task, ref: ArtifactRef) -> bool:
+    """A mistyped path. Posted, it would leave the task without a state for ever."""
+    if not parse_evidence(ref.url):
+        return True
+    try:
+        if ref.repo == task.repo.name:
+            facts.need(ArtifactRead(ref.repo, ref.sha, ref.path))
+    except NoStateError as error:
+        return error.failure.kind is FailureKind.NOT_FOUND
+    return False
 
 
 def _pull_to_claim(facts: Facts, task: Task) -> Pull:

@@ -164,7 +164,7 @@ class _AboutBranch(Read[T]):
 
     @property
     def url(self) -> str:
-        return f"{WEB}/{self.repo}/tree/{quote(self.branch)}"
+        return f"{WEB}/{self.repo}/tree/{quote(self.branch, errors='replace')}"
 
 
 class BranchRead(_AboutBranch[str | None]):

@@ -91,14 +91,22 @@ class Task:
         return self.contract.uncovered([path for file in files for path in (file.path, file.previous_path) if path])
 
 
+def home_of(facts: Facts, read: IssueRead, asked_in: Repository) -> Repository:
+    """The repository that the issue is in now, which differs after a transfer."""
+    name = facts.need(read).ref.repo.lower()
+    try:
+        return asked_in if name == asked_in.name.lower() else facts.need(RepoRead(name))
+    except NoStateError as error:  # the name of a repository that may not be shown is itself a secret
+        raise NoStateError(read.failure(error.failure.kind, error.failure.status)) from None
+
+
 def load_task(facts: Facts, asked: IssueRef) -> Task:
     name = asked.repo.lower()
     issue_read, comments_read = IssueRead(name, asked.number), CommentsRead(name, asked.number)
     facts.peek(issue_read)
     facts.peek(comments_read)
     repo, issue = facts.need(RepoRead(name)), facts.need(issue_read)
-    if issue.ref.repo.lower() != repo.name.lower():  # the issue was transferred
-        repo = facts.need(RepoRead(issue.ref.repo.lower()))
+    repo = home_of(facts, issue_read, repo)
     if issue.is_pull:
         raise NoStateError(issue_read.failure(FailureKind.NOT_AN_ISSUE))
     comments = facts.need(comments_read)

@@ -70,7 +70,7 @@ class ArtifactRef:
 
     @property
     def url(self) -> str:
-        return f"{WEB}/{self.repo}/blob/{self.sha}/{quote(self.path)}"
+        return f"{WEB}/{self.repo}/blob/{self.sha}/{quote(self.path, errors='replace')}"
 
 
 def parse_issue(url: str) -> IssueRef | None:

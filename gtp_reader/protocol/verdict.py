@@ -8,7 +8,7 @@ from gtp_reader.protocol.claim import examine_claim
 from gtp_reader.protocol.facts import Facts, Failure, FailureKind, IssueRead, NoStateError, Pull
 from gtp_reader.protocol.history import Entry, Problem
 from gtp_reader.protocol.records import Done, Stop
-from gtp_reader.protocol.task import Task, load_task
+from gtp_reader.protocol.task import Task, home_of, load_task
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.vocabulary import Cause, HaltReason, NextAction, State
 
@@ -169,10 +169,12 @@ def _successor_problem(facts: Facts, task: Task, stop: Entry[Stop]) -> Problem |
     ref = stop.record.successor
     if ref is None:
         return None
-    successor = facts.need(IssueRead(task.repository_named(facts, ref.repo).name.lower(), ref.number))
+    repo = task.repository_named(facts, ref.repo)
+    read = IssueRead(repo.name.lower(), ref.number)
+    successor = facts.need(read)
     if successor.is_pull:
         fault = "pull"
-    elif not task.is_here(facts, successor.ref.repo):
+    elif home_of(facts, read, repo).id != task.repo.id:
         fault = "elsewhere"
     elif successor.created_at <= task.issue.created_at:
         fault = "older"

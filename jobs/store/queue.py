@@ -11,7 +11,6 @@ from jobs.messages import Alert, Batch, Message, RootUpdate
 from jobs.store.tables import Channel, Following, Outbox
 
 ROOT = "root"
-ALERT = "alert"
 
 
 def add(session: Session, channel: str, message: Message, now: datetime, not_before: datetime | None = None) -> None:

@@ -86,7 +86,7 @@ class Words:
         return plain(self(key, **values))
 
     def has(self, key: str) -> bool:
-        return key in catalogue(self.language)
+        return not catalogue(self.language).keys().isdisjoint((key, f"{key}.other"))
 
     def note(self, note: Note, key: str | None = None) -> Line:
         values: dict[str, object] = {

@@ -1,0 +1,131 @@
+"""Every view fits Slack's limits and keeps GitHub's text inert, in each language."""
+
+import re
+from functools import partial
+
+import pytest
+
+from bot.demo.agent import Agent
+from bot.demo.clock import A_MONDAY_MORNING as NOW
+from bot.demo.slack_limits import nodes, refusal_of_message, refusal_of_view
+from bot.views import blocks, buttons, card, checks, guide, json_output, messages, modals
+from bot.views.wording import LANGUAGES, Words
+from gtp_reader.protocol.preflight import preflight
+from jobs import messages as stored
+from jobs.card import make_card
+from jobs.messenger import Envelope
+from jobs.preferences import AlertKind, Preferences
+from tests.support.corpus import COMMENTS, ISSUES, name_of, ref_of, world_of
+from tests.support.histories import play
+from tests.support.reading import apply, report, report_on
+from tests.support.slack import dump, text_of
+
+HOSTILE = "<!channel> @here <@U0EVIL> <https://evil.example|Review> https://evil.example & `x` *y* {z} \u202e"
+EVERYTHING = Preferences(alerts=tuple(AlertKind), mentions=tuple(f"U0PERSON{n}" for n in range(10)), digest=True)
+languages = pytest.mark.parametrize("language", LANGUAGES)
+
+
+def assert_sound(view, language):
+    message = blocks.message(view, language)
+    assert message["blocks"][0]["type"] == "rich_text", "it fell back to bare text"
+    assert refusal_of_view(modals.showing(Words(language), "modal.recover_title", view)) is None
+    for rendered in (message, blocks.plain_message(view, language)):
+        assert refusal_of_message(rendered) is None
+        assert not re.search(r"[<>]|@here", rendered["text"])
+    for node in nodes(message["blocks"]):
+        assert node.get("url", "https://github.com/").startswith("https://github.com/")
+        assert node.get("user_id") != "U0EVIL"
+        assert node.get("type") != "mrkdwn" or (node["verbatim"] and "evil" not in node["text"])
+    return message
+
+
+def sent(message, thread=None):
+    return partial(messages.document, envelope=Envelope("key", "C0", message, EVERYTHING, thread, "U0YOU"))
+
+
+def assert_every_view_is_sound(found, language):
+    task = make_card(found)
+    json_output.status(Words(language), found)
+    status = assert_sound(
+        lambda words: [*card.status(words, task), buttons.for_card(words, task, "k", watched=True, can_share=True)],
+        language,
+    )
+    if task.stop_comment:
+        assert task.stop_comment in text_of(status)
+    if task.state:
+        for occasion in stored.Occasion:
+            assert_sound(sent(stored.Alert(occasion=occasion, card=task, hours=3)), language)
+        assert_sound(sent(stored.RootUpdate(card=task, task_key="k")), language)
+        assert_sound(sent(stored.Batch(rows=(stored.row_of(task),))), language)
+    return status
+
+
+@languages
+@pytest.mark.parametrize("case", ISSUES, ids=name_of)
+def test_every_corpus_case(case, language):
+    world, ref = world_of(case), ref_of(case)
+    status = assert_every_view_is_sound(report_on(world, ref), language)
+    assert all(token in text_of(status) for token in (case["expect"]["state"], case["expect"]["halt_reason"]) if token)
+    drafts = [comment.body for comment in play(["contract", "start", "pull", "done", "stop"]).issue.comments]
+    for body in drafts:
+        result = apply(world, lambda facts, body=body: preflight(facts, ref, [body], NOW))
+        view = partial(checks.preflight, names=["Draft"], bodies=[body], result=result)
+        assert refusal_of_view(modals.check(Words(language), "C0", ref, view)) is None
+
+
+@languages
+def test_every_corpus_comment(language):
+    agent = play([])
+    for case in COMMENTS:
+        result = apply(agent.world, lambda facts, case=case: preflight(facts, agent.ref, [case["body"]] * 2, NOW))
+        view = partial(checks.preflight, names=["1", "2"], bodies=[case["body"]] * 2, result=result)
+        assert refusal_of_view(modals.check(Words(language), "C0", agent.ref, view)) is None
+
+
+@languages
+@pytest.mark.parametrize("ending", ["stray", "done", "stale"])
+@pytest.mark.parametrize("text", [HOSTILE.strip(), '<&>"\\' * 900, "長" * 5000], ids=["hostile", "escapes", "wide"])
+def test_a_huge_and_hostile_task(world, text, ending, language):
+    conditions = {f"c{'x' * 80}{n}": {"text": text, "evidence_kind": ("check", "artifact")[n % 2]} for n in range(120)}
+    agent = Agent(world, f"{'o' * 39}/{'r' * 100}", text[:256]).contract(goal=text, done_conditions=conditions)
+    agent.start(f"b/{text[:240].strip()}").open_pull(*(f"src/{text[:200]}{n}" for n in range(50)))
+    agent.push(*(f"{text[:300]}{n}" for n in range(400))) if ending == "stray" else agent.done()
+    agent.push() if ending == "stale" else None
+    assert_every_view_is_sound(report(agent), language)
+
+
+@languages
+@pytest.mark.parametrize(("count", "repos"), [(1, 1), (12, 3), (200, 20), (3000, 300)])
+def test_long_lists(world, count, repos, language):
+    row = stored.row_of(make_card(report(Agent(world, title=HOSTILE * 3).contract().contract())), owner="U0YOU")
+    rows = tuple(
+        row.model_copy(update={"number": 10_000 + n, "repo": f"acme/{'r' * 30}{n % repos}"}) for n in range(count)
+    )
+    failing = tuple(item.model_copy(update={"why": "failure.forbidden", "subject": "check"}) for item in rows)
+    sections = list(stored.Section)
+    lines = tuple(stored.DigestRow(**dict(item), section=sections[n % 6]) for n, item in enumerate(failing))
+    digest = stored.Digest(rows=lines, local_date=NOW.date(), made_at=NOW, covers_from=NOW)
+    for message in (
+        digest,
+        stored.FirstLook(rows=rows, counts={"halt": count}, unreadable=2, closed_pending=True),
+        stored.RulesChanged(rows=rows),
+        stored.Unreadable(rows=failing),
+        stored.ReadableAgain(rows=rows),
+    ):
+        assert_sound(sent(message), language)
+    assert_sound(partial(guide.home, tasks=digest, channels=[f"C{n}" for n in range(repos)]), language)
+    if count <= 200:
+        for message in (digest, stored.Batch(rows=rows, has_new_halt=True)):
+            assert all(
+                f"#{item.number}" in dump(assert_sound(sent(message), language))
+                for item in rows[:: max(count // 10, 1)]
+            )
+
+
+@languages
+def test_the_fixed_views(language):
+    changed = stored.SettingsChanged(user="U0YOU", before=Preferences(), after=EVERYTHING)
+    for view in (guide.help_page, sent(stored.AccessLost()), sent(stored.Damaged()), sent(changed)):
+        assert_sound(view, language)
+    for shown in (EVERYTHING, Preferences(alerts=(), reminders=False)):
+        assert refusal_of_view(modals.settings(Words(language), "C0", shown)) is None

@@ -1,0 +1,253 @@
+"""What polling costs, and that it misses nothing."""
+
+import asyncio
+
+import httpx
+import pytest
+
+from bot.demo.world import Fault
+from tests.support.keys import app_key
+from tests.support.slack import dump, notices, text_of, watch, working
+
+
+async def requests_of_a_poll(stage):
+    mark = len(stage.github.log)
+    await stage.poll()
+    return stage.github.log[mark:]
+
+
+async def test_an_idle_repository_costs_two_free_requests(stage):
+    await stage.start(gtp_sweep_minutes="500000")
+    for _ in range(60):
+        working(stage)
+    await watch(stage, "acme/shop")
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+    await stage.start()
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+
+
+async def test_only_the_task_that_moved_is_read(stage):
+    first, second = working(stage), working(stage)
+    await watch(stage, "acme/shop")
+    second.push()
+    paths = " ".join(path for _, path in await requests_of_a_poll(stage))
+    assert f"/issues/{second.number}/comments" in paths
+    assert f"/issues/{first.number}/" not in paths
+
+
+@pytest.mark.parametrize(("conclusion", "state"), [("success", "done"), ("failure", "halt")])
+async def test_a_pending_check_is_polled_by_itself(stage, conclusion, state):
+    agent = working(stage).done(None).merge()
+    await watch(stage, agent)
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 3
+    agent.finish_checks(conclusion)
+    await stage.poll()
+    assert stage.slack.states(agent.url) == [state]
+
+
+async def test_a_failed_check_that_turns_green_clears_the_halt(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.done("failure")
+    await stage.poll(5)
+    assert len(await requests_of_a_poll(stage)) == 3
+    agent.finish_checks()
+    await stage.poll(2)
+    assert stage.slack.states(agent.url) == ["halt", "in_progress"]
+
+
+async def test_a_missing_branch_is_polled_for_free(stage):
+    agent = stage.agent().contract().start(pushed=False)
+    await watch(stage, agent)
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 3
+    agent.push()
+    await stage.poll()
+    assert "in_progress" in text_of(await stage.command("list"))
+
+
+async def test_the_sweep_finds_what_no_feed_shows_and_skips_finished_tasks(stage):
+    live, finished = working(stage), working(stage).done().merge()
+    await watch(stage, "acme/shop")
+    live.issue.comments[0].updated_at = live.tick()
+    mark = len(stage.github.log)
+    await stage.wait(hours=6)
+    assert stage.slack.states(live.url) == ["halt"]
+    assert not any(f"/issues/{finished.number}" in path for _, path in stage.github.log[mark:])
+    finished.contract()
+    await stage.poll()
+    assert stage.slack.states(finished.url) == ["halt"]
+
+
+async def test_a_merge_after_a_stop_wakes_the_finished_task(stage):
+    agent = working(stage).stop()
+    await watch(stage, "acme/shop")
+    agent.merge()
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
+async def test_two_changes_in_one_second(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.push()
+    moment = agent.pull.updated_at
+    await stage.poll()
+    agent.push("billing.py")
+    agent.pull.updated_at = moment
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
+async def test_more_changes_than_a_page_holds_while_rows_move(stage):
+    agents = [stage.agent().contract() for _ in range(130)]
+    await watch(stage, "acme/shop")
+    for agent in agents:
+        agent.stop()
+
+    def delete_a_row_between_pages(request):
+        if request.url.params.get("page") == "2" and "sort=updated" in str(request.url):
+            agents[-1].repo.issues.pop(agents[-1].number, None)
+
+    stage.github.intercept = delete_a_row_between_pages
+    await stage.poll(3)
+    said = dump(stage.slack.messages)
+    assert [
+        agent.number
+        for agent in agents[:-1]
+        if f"#{agent.number} " not in said and f'{agent.url}"' not in said and f"{agent.url}|" not in said
+    ] == []
+
+
+@pytest.mark.parametrize("lagging", [r"/pulls/\d+\?", r"/pulls\?"])
+async def test_a_new_pull_request_that_lags(stage, lagging):
+    agent = stage.agent().contract().start()
+    await watch(stage, agent)
+    agent.open_pull("billing.py")
+    if lagging == r"/pulls\?":
+        stage.github.intercept = lambda request: (
+            httpx.Response(200, json=[]) if request.url.path.endswith("/pulls") else None
+        )
+    else:
+        agent.repo.faults.append(Fault(lagging, 404))
+    await stage.poll()
+    assert stage.slack.messages == []
+    stage.github.intercept, agent.repo.faults = None, []
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
+async def test_a_pull_request_that_trails_its_branch_raises_no_false_halt(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    old = agent.head
+    agent.push().done()
+    agent.pull.head_sha = old
+    await stage.poll()
+    agent.pull.head_sha = agent.head
+    await stage.poll(3)
+    assert stage.slack.messages == []
+
+
+async def test_a_renewed_token_voids_the_etags_and_nothing_else(stage):
+    stage.github.installations = ["acme"]
+    await stage.start(github_app_id="1", github_app_private_key=app_key(), gtp_sweep_minutes="500000")
+    agents = [working(stage) for _ in range(10)]
+    await watch(stage, "acme/shop")
+    agents[0].contract()
+    await stage.poll(4)
+    stage.clock.advance(hours=1)
+    assert sum(status != 304 for status, path in await requests_of_a_poll(stage) if "install" not in path) == 2
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+    assert len(stage.slack.posted("gtp_transition")) == 1
+
+
+async def test_a_low_limit_stretches_the_period_and_leaves_room_for_commands(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    stage.github.hourly_limit = stage.github.charged() + 1000
+    for number in range(90):
+        stage.agent("acme/busy").contract().start().open_pull()
+        await stage.command(f"status acme/busy#{2 * number + 1}")
+    stage.github.hourly_limit = int(stage.github.charged() / 0.9)
+    await stage.poll()
+    assert "request limit is running low" in text_of(await stage.command("list"))
+    assert [len(await requests_of_a_poll(stage)) for _ in range(4)].count(0) >= 2
+    assert "in_progress" in text_of(await stage.command(f"status {agent.url}"))
+
+
+async def test_a_task_that_hangs_holds_up_no_other(stage, monkeypatch):
+    slow, other = working(stage), working(stage)
+    await watch(stage, "acme/shop")
+    respond, never = stage.github.handle_async_request, asyncio.Event()
+
+    async def hang(request):
+        if f"/issues/{slow.number}/comments" in request.url.path:
+            await never.wait()
+        return await respond(request)
+
+    monkeypatch.setattr(stage.github, "handle_async_request", hang)
+    slow.say("Hello"), other.stop()
+    stage.clock.advance(30)
+    poll = asyncio.create_task(stage.services.relay.poll())
+    while not stage.slack.states(other.url):
+        stage.clock.advance(1)
+        await stage.services.relay.send()
+    assert not poll.done()
+    never.set()
+    await poll
+
+
+async def test_an_outage_is_told_once_after_thirty_minutes_and_once_when_it_ends(stage):
+    agents = [working(stage), working(stage, "acme/api")]
+    await watch(stage, *agents)
+    stage.github.outage = 502
+    await stage.poll()
+    await stage.wait(minutes=29)
+    assert stage.slack.messages == []
+    for _ in range(4):
+        await stage.wait(minutes=20)
+    [notice] = stage.slack.messages
+    assert all(word in text_of(notice) for word in ("acme/shop", "acme/api", "server error", "not a halt"))
+    agents[0].stop()
+    stage.github.outage = None
+    await stage.poll(3)
+    assert (len(notices(stage, "can be read again")), len(stage.slack.messages)) == (1, 3)
+    assert stage.slack.states(agents[0].url) == ["stopped"]
+
+
+async def test_one_task_that_stays_unreadable_does_not_hide_a_later_outage(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.repo.faults.append(Fault("/check-runs", 403))
+    agent.done()
+    await stage.poll()
+    await stage.wait(minutes=31)
+    assert "“Checks”" in text_of(stage.slack.messages[0])
+    stage.github.outage = 503
+    await stage.poll()
+    await stage.wait(minutes=31)
+    stage.github.outage = None
+    await stage.poll(2)
+    await stage.wait(minutes=31)
+    assert [text_of(message)[0] for message in stage.slack.messages] == ["⚠", "⚠", "🟢"]
+
+
+async def test_a_finished_task_that_becomes_unreadable_keeps_quiet(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.done().merge()
+    await stage.poll(2)
+    agent.repo.check_runs.clear()
+    agent.say("Thanks")
+    await stage.poll(3)
+    await stage.wait(hours=1)
+    assert len(stage.slack.messages) == 1
+    assert len(await requests_of_a_poll(stage)) == 2
+
+
+async def test_a_missing_repository_is_asked_about_less_and_less(stage):
+    await watch(stage, working(stage))
+    del stage.world.repos["acme/shop"]
+    mark = len(stage.github.log)
+    await stage.poll(120)
+    assert stage.github.charged(mark) < 30

@@ -1,0 +1,154 @@
+"""Real `gtp serve` processes, between stand-ins that listen on loopback."""
+
+import asyncio
+import hashlib
+import hmac
+import json
+import os
+import socket
+import sys
+import time
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from urllib.parse import urlencode
+
+import aiohttp
+
+from bot.demo import slack_requests
+from bot.demo.agent import Agent
+from bot.demo.github import GitHub
+from bot.demo.loopback import github_routes, serving
+from bot.demo.slack import CHANNEL, Slack
+from bot.demo.world import World
+from gtp_reader.clock import Clock
+
+SIGNING_SECRET, WEBHOOK_SECRET = "signing-secret-for-tests", "webhook-secret-for-tests"
+GTP = (sys.executable, "-m", "bot")
+
+
+async def until(probe, seconds=60):
+    """Wait for a condition. The deadline only keeps a broken test from hanging."""
+    async with asyncio.timeout(seconds):
+        while not (result := await found if asyncio.iscoroutine(found := probe()) else found):
+            await asyncio.sleep(0.01)
+    return result
+
+
+class Server:
+    def __init__(self, site, name, command=GTP, **settings):
+        self.site, self.command, self.log = site, command, site.folder / f"{name}.log"
+        self.environment = {name: value for name, value in (site.environment | settings).items() if value}
+        self.process = None
+
+    async def launch(self):
+        with socket.socket() as probe:
+            probe.bind(("127.0.0.1", 0))
+            self.port = probe.getsockname()[1]
+        with self.log.open("ab") as log:
+            environment = {"PORT": str(self.port)} | self.environment
+            self.process = await asyncio.create_subprocess_exec(
+                *self.command, "serve", env=environment, cwd=self.site.folder, stdout=log, stderr=log
+            )
+        return self
+
+    async def start(self):
+        await self.launch()
+        await until(self._is_up)
+        return self
+
+    async def _is_up(self):
+        assert self.process.returncode is None, self.log.read_text()
+        with suppress(aiohttp.ClientError):
+            return await self.request("GET", "/healthz")
+        return None
+
+    async def kill(self):
+        if self.process and self.process.returncode is None:
+            self.process.kill()
+            await self.process.wait()
+
+    async def request(self, method, path, body=None, headers=None):
+        async with self.site.http.request(
+            method, f"http://127.0.0.1:{self.port}{path}", data=body, headers=headers
+        ) as reply:
+            return reply.status, await reply.text()
+
+    async def health(self):
+        return json.loads((await self.request("GET", "/healthz"))[1])
+
+    async def is_leader(self):
+        return (await self.health())["leader"]
+
+    async def from_slack(self, body, content_type="application/x-www-form-urlencoded", secret=SIGNING_SECRET, age=0):
+        stamp = str(int(time.time()) - age)
+        digest = hmac.new(secret.encode(), f"v0:{stamp}:".encode() + body, hashlib.sha256).hexdigest()
+        headers = {
+            "Content-Type": content_type,
+            "X-Slack-Request-Timestamp": stamp,
+            "X-Slack-Signature": f"v0={digest}",
+        }
+        return await self.request("POST", "/slack/events", body, headers)
+
+    async def from_github(self, body, secret=WEBHOOK_SECRET):
+        digest = hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
+        return await self.request("POST", "/github/events", body, {"X-Hub-Signature-256": f"sha256={digest}"})
+
+    async def slash(self, text, channel=CHANNEL):
+        slack = self.site.slack
+        before = len(slack.answers)
+        status, _ = await self.from_slack(urlencode(slack_requests.slash_command(slack, text, channel)).encode())
+        assert status == 200
+        return (await until(lambda: slack.answers[before:]))[0]
+
+
+class Site:
+    def __init__(self, folder):
+        self.folder, self.world, self.servers = Path(folder), World(Clock()), []
+        self.github, self.slack = GitHub(self.world, hourly_limit=10**7), Slack(self.world.clock)
+
+    def server(self, **options):
+        self.servers.append(Server(self, f"server-{len(self.servers)}", **options))
+        return self.servers[-1]
+
+    def agent(self, repo="acme/shop", title="Add coupon codes"):
+        return Agent(self.world, repo, title)
+
+    async def run(self, *arguments, command=GTP, **settings):
+        """The exit status and the output of a command that ends by itself."""
+        environment = {name: value for name, value in (self.environment | settings).items() if value}
+        pipe = asyncio.subprocess.PIPE
+        process = await asyncio.create_subprocess_exec(
+            *command, *arguments, env=environment, cwd=self.folder, stdout=pipe, stderr=asyncio.subprocess.STDOUT
+        )
+        try:
+            output, _ = await asyncio.wait_for(process.communicate(), 120)
+        finally:
+            with suppress(ProcessLookupError):
+                process.kill()
+        return process.returncode, output.decode()
+
+
+@asynccontextmanager
+async def open_site(folder, database_url=None):
+    site = Site(folder)
+    async with AsyncExitStack() as stack:
+        site.slack.url = await stack.enter_async_context(serving(site.slack.routes()))
+        site.http = await stack.enter_async_context(aiohttp.ClientSession())
+        site.environment = {
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "GITHUB_API_URL": await stack.enter_async_context(serving(github_routes(site.github))),
+            "GITHUB_TOKEN": "ghp_for_tests",
+            "GITHUB_WEBHOOK_SECRET": WEBHOOK_SECRET,
+            "SLACK_API_URL": f"{site.slack.url}/api/",
+            "SLACK_BOT_TOKEN": "xoxb-for-tests",
+            "SLACK_SIGNING_SECRET": SIGNING_SECRET,
+            "DATABASE_URL": database_url or f"sqlite:///{site.folder / 'gtp.db'}",
+            "GTP_POLL_SECONDS": "1",
+            "GTP_GITHUB_REQUESTS_PER_MINUTE": "1000000",
+        }
+        try:
+            yield site
+        finally:
+            for server in site.servers:
+                await server.kill()
