@@ -21,7 +21,7 @@ bench: .venv/installed-dev
 	$(BIN)/python -m tests.bench $(ARGS)
 
 chaos: .venv/installed-dev
-	$(BIN)/python -m tests.chaos $(ARGS)
+	.ci/with-postgres $(BIN)/python -m tests.chaos $(ARGS)
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \

@@ -167,7 +167,7 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
 
 
 def _record_at(task: Task, url: str) -> str | None:
-    carrier = next((item.carrier for item in task.history.carriers if task.ref.comment_url(item.id) == url), None)
+    carrier = next((item.carrier for item in task.history.carriers if task.history.urls[item.id] == url), None)
     return None if carrier is None else carrier.record.type if carrier.record else "broken"
 
 

@@ -61,6 +61,8 @@ class Entry(Generic[R]):
 class History:
     issue: IssueRef
     carriers: list[Comment] = field(default_factory=list)
+    # By comment id. Problems share these, instead of each making its own.
+    urls: dict[int, str] = field(default_factory=dict)
     repeats: set[int] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
     # The records that count, oldest first, by id.
@@ -89,7 +91,7 @@ class History:
 
     def problem(self, cause: Cause, *comments: Comment, **details: str | tuple[str, ...]) -> Problem:
         ids = tuple(comment.id for comment in comments)
-        return Problem(cause, tuple(map(self.issue.comment_url, ids)), ids, details)
+        return Problem(cause, tuple(self.urls[comment_id] for comment_id in ids), ids, details)
 
 
 def fold(issue: IssueRef, comments: Iterable[Comment]) -> History:
@@ -110,6 +112,7 @@ class _Folder:
         assert comment.carrier
         history, record = self.history, comment.carrier.record
         history.carriers.append(comment)
+        history.urls[comment.id] = history.issue.comment_url(comment.id)
         if record is None or comment.updated_at != comment.created_at:
             self._reject(comment)
             return

@@ -1,0 +1,24 @@
+"""Time and memory for one issue, as its comments grow."""
+
+import time
+import tracemalloc
+
+from bot.demo.agent import Agent
+from bot.demo.clock import FakeClock
+from bot.demo.world import World
+from tests.support.reading import report
+
+
+def measure(count):
+    """The worst case: every comment is another Contract, and so another problem."""
+    agent = Agent(World(FakeClock()))
+    for _ in range(count):
+        agent.contract()
+    began = time.process_time()
+    assert report(agent).recovery.stop_comment
+    seconds = time.process_time() - began
+    tracemalloc.start()
+    report(agent)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return seconds, peak / 2**20

@@ -1,0 +1,57 @@
+"""Real processes, at 100 ms a request to GitHub."""
+
+import json
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from bot.demo.agent import CONDITIONS
+from tests.bench.archived import archived_reader
+from tests.support.server import open_site, until
+
+RUNS = 9
+THREE_CHECKS_AND_A_FILE = CONDITIONS | dict.fromkeys(("lint", "types"), CONDITIONS["tests"])
+
+
+async def timed(work):
+    began = time.perf_counter()
+    result = await work
+    return time.perf_counter() - began, result
+
+
+async def measure():
+    programs = {"archived": archived_reader(), "command": (str(Path(sys.executable).with_name("gtp")),)}
+    samples = {name: [] for name in (*programs, "first", "repeat", "webhook")}
+    with tempfile.TemporaryDirectory() as folder:
+        async with open_site(folder) as site:
+            site.github.latency, charged = 0.1, 0
+            server = await site.server(GTP_POLL_SECONDS="3600").start()
+            for run in range(RUNS):
+                agent = site.agent(f"acme/r{run}").contract(done_conditions=THREE_CHECKS_AND_A_FILE)
+                agent.start().open_pull().done().merge()
+                for name, command in programs.items():
+                    seconds, (_, output) = await timed(site.run("status", agent.url, command=command))
+                    assert '"state": "done"' in output, output
+                    samples[name].append(seconds)
+                for name in ("first", "repeat"):
+                    mark = len(site.github.log)
+                    samples[name].append((await timed(server.slash(f"status {agent.url}")))[0])
+                assert site.github.log[mark:], "the repeat was not confirmed with GitHub"
+                charged += site.github.charged(mark)
+                samples["webhook"].append(await webhook_to_alert(site, server, f"C0R{run}", agent.ref.repo))
+    figures = {name: statistics.median(values) for name, values in samples.items()}
+    return figures | {"repeat_charged": charged, "slowest_webhook": max(samples["webhook"])}
+
+
+async def webhook_to_alert(site, server, channel, repo):
+    agent = site.agent(repo).contract().start().open_pull()
+    await server.slash(f"watch {agent.url}", channel)
+    agent.done("failure")
+    began = time.perf_counter()
+    await server.from_github(
+        json.dumps({"repository": {"id": agent.repo.id}, "issue": {"number": agent.number}}).encode()
+    )
+    await until(lambda: site.slack.states(agent.url))
+    return time.perf_counter() - began

@@ -1,0 +1,198 @@
+"""Drive transitions through real processes while killing them and breaking both services.
+
+The seed fixes the changes and the faults. Where they fall in a process's work depends on real timing.
+"""
+
+import asyncio
+import random
+import sys
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import httpx
+from sqlalchemy import NullPool, create_engine
+from sqlalchemy.exc import DBAPIError
+
+from bot.demo.agent import Agent
+from bot.demo.slack_limits import nodes
+from gtp_reader import State
+from jobs.store.database import parse_url
+from tests.support.server import GTP, open_site, until
+
+CHANNELS, TASKS_AT_ONCE = 5, 6
+WITHOUT_LOOK_UP = """
+import bot.__main__, bot.delivery
+async def find_nothing(*_): return None
+bot.delivery.SlackMessenger.find = find_nothing
+bot.__main__.main()
+"""
+STRAY = (lambda agent: agent.push("stray.py"), "halt")
+MEND = (lambda agent: agent.remove_files("stray.py"), "in_progress")
+BREAK, STOP = (Agent.contract, "halt"), (Agent.stop, "stopped")
+FINISH = (lambda agent: agent.done().merge(), "done")
+COURSES = ([STRAY, MEND, FINISH], [STRAY, MEND, BREAK, STOP], [BREAK, STOP], [STRAY, MEND, STRAY, STOP], [FINISH])
+POST_FAULTS = ("drop", "fatal_error", "kept_500", "500", "429", "not_in_channel")
+
+
+@dataclass
+class Task:
+    agent: Agent
+    steps: list
+    expected: list = field(default_factory=list)
+
+
+@dataclass
+class Outcome:
+    transitions: int
+    kills: int
+    slack_faults: int
+    github_faults: int
+    summaries: int
+    lost: int
+    doubled: int
+    out_of_order: int
+
+    @property
+    def is_clean(self):
+        return not (self.lost or self.doubled or self.out_of_order)
+
+
+class Chaos:
+    def __init__(self, site, seed, transitions, kills):
+        self.site, self.transitions, self.kills = site, transitions, kills
+        self.script, self.weather, self.killer = (
+            random.Random(f"{seed} {name}") for name in ("script", "weather", "kill")
+        )
+        self.database = create_engine(parse_url(site.environment["DATABASE_URL"]), poolclass=NullPool)
+        self.tasks, self.made, self.killed, self.slack_faults, self.github_faults = [], 0, 0, 0, 0
+
+    def query(self, statement):
+        with suppress(DBAPIError), self.database.connect() as connection:
+            return connection.exec_driver_sql(statement).all()
+        return None
+
+    def plan(self):
+        left = self.transitions
+        while left:
+            steps = self.script.choice(COURSES)[:left]
+            agent = self.site.agent(f"acme/r{len(self.tasks) % CHANNELS}").contract().start().open_pull()
+            self.tasks.append(Task(agent, steps))
+            left -= len(steps)
+
+    async def drive(self):
+        """A task changes again once its last change is recorded, whether or not that has been sent."""
+        while waiting := [task for task in self.tasks if task.steps]:
+            states = {
+                (repo, number): state
+                for repo, number, state in self.query("SELECT repo_id, number, state FROM following") or []
+            }
+            allowed = self.transitions * (self.killed + 1) / (self.kills + 1)
+            for task in waiting[: CHANNELS * TASKS_AT_ONCE]:
+                recorded = states.get((task.agent.repo.id, task.agent.number))
+                if self.made < allowed and recorded == (task.expected or ["in_progress"])[-1]:
+                    act, state = task.steps.pop(0)
+                    act(task.agent)
+                    task.expected.append(state)
+                    self.made += 1
+                    self.spoil_slack()
+            await asyncio.sleep(0.1)
+
+    def spoil_slack(self):
+        for method, faults, chance in (
+            ("chat.postMessage", POST_FAULTS, 0.25),
+            ("chat.update", ("500", "drop"), 0.05),
+            ("conversations.history", ("500", "429"), 0.03),
+            ("conversations.replies", ("500", "429"), 0.03),
+        ):
+            if self.script.random() < chance:
+                self.site.slack.faults[method].append(self.script.choice(faults))
+                self.slack_faults += 1
+
+    def spoil_github(self, request):
+        roll = self.weather.random()
+        self.github_faults += roll < 0.02
+        if roll < 0.001:
+            return httpx.Response(403, headers={"retry-after": "1"})
+        return httpx.Response(404 if roll < 0.004 else 502) if roll < 0.02 else None
+
+    async def kill(self, servers):
+        """Half of the kills come while Slack holds a post that it has kept and not confirmed."""
+        slack = self.site.slack
+        while self.killed < self.kills:
+            if self.killer.random() < 0.5:
+                slack.faults["chat.postMessage"].appendleft("hang")
+                with suppress(TimeoutError):
+                    await until(lambda: "hang" not in slack.faults["chat.postMessage"], 5)
+            else:
+                await asyncio.sleep(self.killer.uniform(0.2, 3))
+            leaders = [server for server in servers if await server.is_leader()]
+            victim = leaders[0] if leaders and self.killer.random() < 0.85 else self.killer.choice(servers)
+            await victim.kill()
+            self.killed += 1
+            await victim.start()
+
+    async def settle(self):
+        def all_is_sent():
+            states = {
+                (repo, number): state
+                for repo, number, state in self.query("SELECT repo_id, number, state FROM following") or []
+            }
+            recorded = all(
+                states.get((task.agent.repo.id, task.agent.number)) == task.expected[-1] for task in self.tasks
+            )
+            return recorded and self.query("SELECT key FROM outbox") == []
+
+        with suppress(TimeoutError):  # what is still missing then counts as lost
+            await until(lambda: asyncio.sleep(0.3, all_is_sent()), 300)
+
+    def heard(self):
+        """For each task, the states announced in order, one by one or in a summary; and the number of summaries."""
+        heard, summaries = {task.agent.url: [] for task in self.tasks}, 0
+        for message in self.site.slack.messages:
+            payload = message["metadata"]["event_payload"]
+            if "state" in payload:
+                heard[payload["issue_url"]].append(payload["state"])
+            elif "News of" in message["text"]:
+                summaries += 1
+                for row in [
+                    row
+                    for node in nodes(message["blocks"])
+                    if node.get("type") == "rich_text_list"
+                    for row in node["elements"]
+                ]:
+                    heard[row["elements"][0]["url"]] += [
+                        part["text"] for part in row["elements"] if part.get("text") in list(State)
+                    ]
+        return heard, summaries
+
+    def outcome(self):
+        heard, summaries = self.heard()
+        pairs = [(task.expected, heard[task.agent.url]) for task in self.tasks]
+        return Outcome(
+            transitions=self.made,
+            kills=self.killed,
+            slack_faults=self.slack_faults - sum(map(len, self.site.slack.faults.values())),
+            github_faults=self.github_faults,
+            summaries=summaries,
+            lost=sum((Counter(expected) - Counter(got)).total() for expected, got in pairs),
+            doubled=sum((Counter(got) - Counter(expected)).total() for expected, got in pairs),
+            out_of_order=sum(expected != got and sorted(expected) == sorted(got) for expected, got in pairs),
+        )
+
+
+async def run_chaos(folder, database_url=None, *, replicas=1, seed=1, transitions=500, kills=50, look_up=True):
+    async with open_site(folder, database_url) as site:
+        chaos = Chaos(site, seed, transitions, kills)
+        chaos.plan()
+        command = GTP if look_up else (sys.executable, "-c", WITHOUT_LOOK_UP)
+        servers = await asyncio.gather(*(site.server(command=command).start() for _ in range(replicas)))
+        for number in range(CHANNELS):
+            site.world.repo(f"acme/r{number}")
+            await servers[0].slash(f"watch acme/r{number}", f"C0R{number}")
+            await servers[0].slash("digest off", f"C0R{number}")
+        await until(lambda: len(site.slack.messages) == CHANNELS, 180)
+        site.github.intercept = chaos.spoil_github
+        await asyncio.wait_for(asyncio.gather(chaos.drive(), chaos.kill(servers)), 120 + 3 * transitions + 20 * kills)
+        await chaos.settle()
+        return chaos.outcome()
