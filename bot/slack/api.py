@@ -20,7 +20,7 @@ SCOPES = {
     "chat:write": ("chat.postMessage", "chat.update", "chat.postEphemeral"),
     "channels:read": ("conversations.info", "users.conversations"),
     "groups:read": ("conversations.info", "users.conversations"),
-    "im:read": ("conversations.info", "users.conversations"),
+    "im:read": ("conversations.info",),
     "channels:history": ("conversations.history", "conversations.replies"),
     "groups:history": ("conversations.history", "conversations.replies"),
     "im:history": ("message.im", "conversations.history", "conversations.replies"),

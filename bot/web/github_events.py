@@ -13,8 +13,6 @@ from bot.services import Services
 from bot.web.bodies import MAX_WEBHOOK_BYTES, read_body
 from jobs.hints import Hint, take_hint
 
-EVENTS = ("issues", "issue_comment", "pull_request", "push", "check_run")
-
 Number = Annotated[int, Field(gt=0, lt=2**63)]
 Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 

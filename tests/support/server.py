@@ -113,15 +113,21 @@ class Site:
     def agent(self, repo="acme/shop", title="Add coupon codes"):
         return Agent(self.world, repo, title)
 
-    async def run(self, *arguments, command=GTP, **settings):
+    async def run(self, *arguments, command=GTP, stdin="", **settings):
         """The exit status and the output of a command that ends by itself."""
         environment = {name: value for name, value in (self.environment | settings).items() if value}
         pipe = asyncio.subprocess.PIPE
         process = await asyncio.create_subprocess_exec(
-            *command, *arguments, env=environment, cwd=self.folder, stdout=pipe, stderr=asyncio.subprocess.STDOUT
+            *command,
+            *arguments,
+            env=environment,
+            cwd=self.folder,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=asyncio.subprocess.STDOUT,
         )
         try:
-            output, _ = await asyncio.wait_for(process.communicate(), 120)
+            output, _ = await asyncio.wait_for(process.communicate(stdin.encode()), 120)
         finally:
             with suppress(ProcessLookupError):
                 process.kill()

@@ -1,0 +1,20 @@
+# From the project's root: docker build -f deploy/Dockerfile -t gtp-slack-bot .
+FROM python:3.12-slim AS build
+WORKDIR /source
+COPY pyproject.toml README.md ./
+COPY bot bot
+COPY gtp_reader gtp_reader
+COPY jobs jobs
+RUN python -m venv /opt/gtp && /opt/gtp/bin/pip install --no-cache-dir '.[postgres]'
+
+FROM python:3.12-slim
+RUN useradd --uid 10001 --home-dir /data --create-home gtp
+COPY --from=build /opt/gtp /opt/gtp
+ENV PATH=/opt/gtp/bin:$PATH HOST=0.0.0.0 PORT=3000
+USER 10001
+WORKDIR /data
+VOLUME /data
+EXPOSE 3000
+HEALTHCHECK --start-period=30s CMD ["python", "-c", "import os, urllib.request; urllib.request.urlopen('http://127.0.0.1:' + os.environ['PORT'] + '/healthz', timeout=5)"]
+ENTRYPOINT ["gtp"]
+CMD ["serve"]

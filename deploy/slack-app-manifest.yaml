@@ -1,0 +1,42 @@
+# For Socket Mode. docs/setup.md says what to change for HTTP mode.
+display_information:
+  name: GTP
+  description: Tells you when an AI agent's GitHub task halts, finishes or stops.
+  background_color: "#24292f"
+features:
+  app_home:
+    home_tab_enabled: true
+    messages_tab_enabled: true
+    messages_tab_read_only_enabled: false
+  bot_user:
+    display_name: gtp
+    always_online: true
+  slash_commands:
+    - command: /gtp
+      description: Where a task stands, and alerts when that changes
+      usage_hint: status ISSUE | watch OWNER/REPO | list | digest | settings | help
+      should_escape: false
+oauth_config:
+  scopes:
+    bot:
+      - app_mentions:read
+      - channels:history
+      - channels:read
+      - chat:write
+      - commands
+      - groups:history
+      - groups:read
+      - im:history
+      - im:read
+      - users:read
+settings:
+  event_subscriptions:
+    bot_events:
+      - app_home_opened
+      - app_mention
+      - message.im
+  interactivity:
+    is_enabled: true
+  org_deploy_enabled: false
+  socket_mode_enabled: true
+  token_rotation_enabled: false

@@ -1,0 +1,53 @@
+import pytest
+
+
+@pytest.fixture
+def gtp(site):
+    """The demo as a process: it must not touch the stand-ins that the environment points at."""
+    yield site.run
+    assert (site.github.log, site.slack.calls) == ([], [])
+
+
+@pytest.mark.parametrize("language", ["en", "ja"])
+async def test_the_story(gtp, language):
+    status, output = await gtp("demo", GTP_LANGUAGE=language)
+    scenes = ["/gtp status", "invalid_binding", "gtp-record:v1", "🟢", "✅", "⏹", "☀"]
+    assert (status, sorted(scenes, key=output.index)) == (0, scenes)
+
+
+async def test_the_page(gtp, tmp_path):
+    assert (await gtp("demo", "--html", "demo.html"))[0] == 0
+    page = (tmp_path / "demo.html").read_text("utf-8")
+    assert all(part in page for part in ("A rendering", "&lt;!-- gtp-record:v1 --&gt;", "How to recover"))
+    assert await gtp("demo", "--html", "missing/demo.html") == (
+        2,
+        "missing/demo.html cannot be written: No such file or directory.\n",
+    )
+
+
+async def test_playing(gtp):
+    typed = [
+        "/gtp watch acme/shop#1",
+        "reset",
+        "stray",
+        "click take",
+        "fix",
+        "done",
+        "merge",
+        "merge",
+        "wait x",
+        "dance",
+        "@gtp list",
+    ]
+    status, output = await gtp("demo", "--play", stdin="\n".join(typed))
+    answers = [
+        "started watching",
+        "cannot be done now",
+        "Halted",
+        "You are on",
+        "has cleared",
+        "Done and merged",
+        "There is no",
+        "1 watch",
+    ]
+    assert (status, sorted(answers, key=output.index)) == (0, answers)
