@@ -1,5 +1,6 @@
 """The outbox's messenger for Slack."""
 
+from collections.abc import Callable
 from datetime import datetime
 from functools import partial
 from typing import Any
@@ -53,17 +54,24 @@ class SlackMessenger:
         await self._send("chat.update", envelope, ts=envelope.thread)
 
     async def _send(self, method: str, envelope: Envelope, **arguments: Any) -> Json:
-        view, language = partial(messages.document, envelope=envelope), envelope.preferences.language or self._language
         send = partial(self._slack.call, method, channel=envelope.channel, **arguments)
         try:
-            return await send(**blocks.message(view, language))
+            return await send(**self._render(blocks.message, envelope))
         except DeliveryError as error:
             if error.code not in _PAYLOAD_REFUSED and not (
                 error.trouble is Trouble.REFUSED and envelope.attempts >= _PATIENCE
             ):
                 raise
             log.warning("Slack refused the blocks; sending plain text", key=envelope.key, cause=error.code)
-        return await send(**blocks.plain_message(view, language))
+        return await send(**self._render(blocks.plain_message, envelope))
+
+    def _render(self, form: Callable[[blocks.View, str], Json], envelope: Envelope) -> Json:
+        language = envelope.preferences.language or self._language
+        try:
+            return form(partial(messages.document, envelope=envelope), language)
+        except Exception:  # it would fail at every try, and hold up the channel's later alerts for good
+            log.exception("a message could not be drawn", key=envelope.key)
+            return form(partial(messages.bare, envelope=envelope), language)
 
     async def find(self, envelope: Envelope, since: datetime) -> Posted | None:
         if envelope.thread:

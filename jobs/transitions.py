@@ -26,7 +26,18 @@ _OCCASIONS = {
     News.REOPENED: Occasion.REOPENED,
     News.RECORD_DELETED: Occasion.RECORD_DELETED,
 }
-_ON_THE_ROOT = {"state", "next_action", "primary_url", "title", "why", "ways", "stop_comment", "pull_url", "pull_open"}
+_ON_THE_ROOT = {
+    "state",
+    "next_action",
+    "primary_url",
+    "title",
+    "why",
+    "ways",
+    "stop_comment",
+    "pull_url",
+    "pull_open",
+    "issue_open",
+}
 
 
 @dataclass(frozen=True)

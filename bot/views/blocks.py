@@ -21,11 +21,12 @@ _ROOMS = [
     Room(characters=300, items=10, rows=40),
     Room(characters=200, items=6, rows=12),
     Room(characters=120, items=4, rows=5),
-    Room(characters=80, items=3, rows=5, links=False),
-    Room(characters=80, items=3, rows=3, links=False),
-    Room(characters=80, items=3, rows=2, names=200, links=False, extras=False),
-    Room(characters=40, items=1, rows=0, names=200, links=False, extras=False),
-    Room(characters=40, items=1, rows=0, names=20, links=False, extras=False),
+    Room(characters=80, items=3, rows=3, links=30),
+    Room(characters=80, items=3, rows=2, links=12),
+    Room(characters=80, items=3, rows=2, links=4),
+    Room(characters=80, items=3, rows=1, links=4, names=200, extras=False),
+    Room(characters=40, items=1, rows=0, links=0, names=200, extras=False),
+    Room(characters=40, items=1, rows=0, links=0, names=20, extras=False),
 ]
 
 

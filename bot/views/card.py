@@ -39,13 +39,16 @@ def heading(words: Words, card: Card, headline: Line | None = None, *more: Line 
     return paragraph(join([first, tokens(card.state, card.halt_reason)]), join([name, title]), *more)
 
 
-def explanation(words: Words, card: Card) -> Paragraph:
+def explanation(words: Words, card: Card, *, steps_follow: bool = True) -> Paragraph:
+    step = next_step(words, card)
+    if card.ways and not steps_follow:
+        step = words("next.with_button", step=step)
     why = words.note(card.why) if card.why else None
     if why and card.other_problems:
         why = words("card.with_other_problems", why=why, count=card.other_problems)
     return paragraph(
         words("card.why", why=why) if why else None,
-        words("card.next", step=next_step(words, card)),
+        words("card.next", step=step),
         open_first(words, card),
     )
 
@@ -101,7 +104,8 @@ def evidence(words: Words, card: Card) -> Document:
     if not card.conditions:
         return []
     shown = [_condition(words, condition) for condition in card.conditions[: words.room.items]]
-    return [paragraph(words("card.conditions")), _capped(words, shown, len(card.conditions) + card.conditions_omitted)]
+    title = "card.conditions" if card.conditions[0].url else "card.conditions_only"
+    return [paragraph(words(title)), _capped(words, shown, len(card.conditions) + card.conditions_omitted)]
 
 
 def _condition(words: Words, condition: Condition) -> Line:

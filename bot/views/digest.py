@@ -2,11 +2,12 @@
 
 from bot.views.card import bold, tokens
 from bot.views.document import Document, Line, join, paragraph
-from bot.views.rows import failure_detail, state_detail, task_list
+from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from jobs.messages import Digest, DigestRow, Section
 
 _NEEDS_A_PERSON = (Section.HALTED, Section.AWAITING_MERGE, Section.QUIET, Section.UNREADABLE)
+_MOST_CALM_NAMES = 30
 
 
 def digest(words: Words, message: Digest) -> Document:
@@ -23,13 +24,16 @@ def sections(words: Words, message: Digest) -> Document:
     document: Document = []
     for section in Section:
         if rows := [row for row in message.rows if row.section is section]:
-            # Halts get the most room, and what needs nobody the least.
-            share = 2 if section is Section.HALTED else 1 if section in _NEEDS_A_PERSON else 0.6
             document.append(paragraph(bold(words(f"digest.section.{section}", count=len(rows)))))
-            document += task_list(
-                words, rows, lambda row: _detail(words, row, message), in_full=int(words.room.rows * share)
-            )
+            document += task_list(_room_for(words, section), rows, lambda row: _detail(words, row, message))
     return document
+
+
+def _room_for(words: Words, section: Section) -> Words:
+    """Halts get the most room. A wall of numbers that need nobody would bury them."""
+    if section in _NEEDS_A_PERSON:
+        return weighted(words, 3 if section is Section.HALTED else 1)
+    return weighted(words, 0.7, most_names=_MOST_CALM_NAMES)
 
 
 def _detail(words: Words, row: DigestRow, message: Digest) -> Line:

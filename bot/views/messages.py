@@ -9,7 +9,7 @@ from bot.views.card import bold, tokens
 from bot.views.digest import digest
 from bot.views.document import Document, Line, Span, join, paragraph
 from bot.views.preferences import settings_changed
-from bot.views.rows import failure_detail, state_detail, task_list
+from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
 from jobs import messages
@@ -60,6 +60,15 @@ def document(words: Words, envelope: Envelope) -> Document:
             assert_never(message)
 
 
+def bare(words: Words, envelope: Envelope) -> Document:
+    """For when the usual view has a fault: the least that tells somebody to look."""
+    message = envelope.message
+    if isinstance(message, Alert | RootUpdate):
+        task = message.card
+        return [paragraph(join([(Span(str(task.ref), url=task.ref.url),), tokens(task.state, task.halt_reason)]))]
+    return [paragraph(words("notice.damaged"))]
+
+
 def _pings(envelope: Envelope) -> Line:
     return join((Span(f"@{name}", mention=name),) for name in envelope.preferences.mentions)
 
@@ -75,7 +84,7 @@ def _about_a_task(words: Words, message: Alert | RootUpdate, envelope: Envelope)
     if occasion is Occasion.GONE_QUIET:
         result.append(paragraph(words("card.next", step=words("next.quiet")), card.open_first(words, task)))
     elif occasion in _BRIEF or (occasion is Occasion.HALT_RETURNED and envelope.thread):
-        result.append(card.explanation(words, task))
+        result.append(card.explanation(words, task, steps_follow=False))
     else:
         result += card.core(words, task)
         if task.state is State.DONE or occasion is Occasion.REVIEW:
@@ -93,7 +102,8 @@ def _batch(words: Words, message: messages.Batch, envelope: Envelope) -> Documen
     history: dict[str, list[Row]] = {}
     for row in message.rows:
         history.setdefault(row.url, []).append(row)
-    latest = sorted((rows[-1] for rows in history.values()), key=lambda row: row.state is not State.HALT)
+    latest = [rows[-1] for rows in history.values()]
+    latest.sort(key=lambda row: (row.state is not State.HALT, row.repo, row.number))
     halted = sum(row.state is State.HALT for row in latest)
 
     def course(row: Row) -> str:
@@ -104,9 +114,9 @@ def _batch(words: Words, message: messages.Batch, envelope: Envelope) -> Documen
         remarks = [words(key) for item in history[row.url] if words.has(key := f"remark.{item.occasion}")]
         return join([join([earlier, state_detail(words, row)], " → "), *dict.fromkeys(remarks)], " · ")
 
-    headline = words("batch.with_halts" if halted else "batch.without_halts", count=len(latest), halted=halted)
+    headline = words("batch.with_halts" if halted else "batch.without_halts", total=len(latest), count=halted)
     first = paragraph(bold(headline), words("batch.hint"), _pings(envelope) if message.has_new_halt else None)
-    return [first, *task_list(words, latest, detail, in_full=2 * words.room.rows, tag=course)]
+    return [first, *task_list(weighted(words, 2), latest, detail, tag=course)]
 
 
 def state_counts(words: Words, counts: dict[State, int]) -> Line:
@@ -127,7 +137,7 @@ def _first_look(words: Words, message: messages.FirstLook) -> Document:
         words("scan.closed_pending") if message.closed_pending else None,
         words("batch.hint") if halts else words("scan.from_now_on"),
     )
-    return [first, *task_list(words, halts, lambda row: state_detail(words, row), in_full=2 * words.room.rows)]
+    return [first, *task_list(weighted(words, 2), halts, lambda row: state_detail(words, row))]
 
 
 def _unreadable(words: Words, message: messages.Unreadable) -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import starmap
 from typing import TypeVar
 
 from bot.views.card import tokens
@@ -17,20 +18,25 @@ _TITLE = 70
 
 
 def task_list(
-    words: Words,
-    rows: Sequence[R],
-    detail: Callable[[R], Line],
-    *,
-    in_full: int | None = None,
-    tag: Callable[[R], str] = lambda row: "",
+    words: Words, rows: Sequence[R], detail: Callable[[R], Line], *, tag: Callable[[R], str] = lambda row: ""
 ) -> Document:
-    shown = words.room.rows if in_full is None else in_full
+    """Tasks that are only named are grouped by `tag`."""
+    shown = words.room.rows
     if len(rows) == shown + 1 and shown:
         shown += 1  # one number by itself would look like a mistake
     document: Document = [Items([_line(words, row, detail(row)) for row in rows[:shown]])]
     if rest := rows[shown:]:
-        document.append(Dense(_numbers(words, rest, tag, is_rest=bool(shown))))
+        is_whole = len(rest) <= words.room.names
+        lead = [words("list.the_rest" if is_whole else "list.among_the_rest", count=len(rest))]
+        document.append(Dense([*(lead if shown or not is_whole else []), *_numbers(words, rest, tag)]))
     return document
+
+
+def weighted(words: Words, share: float, most_names: int | None = None) -> Words:
+    """The same words, with more or less of the room for a list."""
+    room = words.room
+    names = min(room.names, most_names or room.names)
+    return replace(words, room=replace(room, rows=int(room.rows * share), links=int(room.links * share), names=names))
 
 
 def _line(words: Words, row: Row, detail: Line) -> Line:
@@ -39,15 +45,17 @@ def _line(words: Words, row: Row, detail: Line) -> Line:
     return join([name, detail], "\n")
 
 
-def _numbers(words: Words, rows: Sequence[R], tag: Callable[[R], str], *, is_rest: bool) -> list[Line]:
-    named, by_repo = rows[: words.room.names], dict[str, list[Line]]()
-    for row in sorted(named, key=lambda row: (row.repo, row.number)):
-        number = Span(f"#{row.number}" if row.number else "/", url=safe_url(row.url) if words.room.links else None)
-        by_repo.setdefault(row.repo, []).append(join([(number,), (Span(tag(row)),) if tag(row) else ()]))
-    lines = [words("list.in_repo", repo=(Span(repo),), numbers=join(parts, ", ")) for repo, parts in by_repo.items()]
-    if len(rows) > len(named):
-        lines.append(words("list.more", count=len(rows) - len(named)))
-    return [words("list.the_rest", count=len(rows)), *lines] if is_rest else lines
+def _numbers(words: Words, rows: Sequence[R], tag: Callable[[R], str]) -> list[Line]:
+    by_repo: dict[str, dict[str, list[Line]]] = {}
+    for index, row in enumerate(rows[: words.room.names]):
+        url = safe_url(row.url) if index < words.room.links else None
+        number = Span(f"#{row.number}" if row.number else "/", url=url)
+        by_repo.setdefault(row.repo, {}).setdefault(tag(row), []).append((number,))
+
+    def group(name: str, numbers: list[Line]) -> Line:
+        return join([(Span(f"{name}:"),) if name else (), join(numbers, ", ")])
+
+    return [join([(Span(repo),), join(starmap(group, groups.items()), "; ")]) for repo, groups in by_repo.items()]
 
 
 def state_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
@@ -64,7 +72,9 @@ def state_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
 
 def _gist(words: Words, row: Row) -> Line:
     if row.halt_reason:
-        return words(f"gist.{row.halt_reason}", url=row.primary_url)
+        return words(
+            f"gist.{row.why}" if words.has(f"gist.{row.why}") else f"gist.{row.halt_reason}", url=row.primary_url
+        )
     if row.next_action in (None, NextAction.INSPECT_HALT):
         return ()
     return words(f"gist.{row.next_action}", url=row.primary_url)

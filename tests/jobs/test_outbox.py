@@ -1,5 +1,7 @@
 """Neither lost nor doubled, whatever Slack does."""
 
+import re
+
 import pytest
 from structlog.testing import capture_logs
 
@@ -139,8 +141,8 @@ async def test_more_than_ten_alerts_become_a_summary_that_names_each(stage, coun
         agent.contract()
     await stage.poll(2)
     assert len(stage.slack.messages) == messages
-    text = " ".join(map(text_of, stage.slack.messages)).replace(">", " ")
-    assert [agent.number for agent in agents if f"#{agent.number} " not in text] == []
+    named = re.findall(r"#(\d+)", " ".join(map(text_of, stage.slack.messages)))
+    assert sorted(map(int, named)) == [agent.number for agent in agents]
     assert not any(map(pings, stage.slack.messages))
 
 
@@ -177,8 +179,15 @@ async def test_a_damaged_row_is_owned_up_to_and_blocks_nothing(stage, agent):
     await execute(stage, "UPDATE outbox SET payload = '{'")
     agent.stop()
     await stage.poll()
-    assert "damaged" in text_of(stage.slack.messages[0])
+    assert "could not be shown" in text_of(stage.slack.messages[0])
     assert stage.slack.states(agent.url) == ["stopped"]
+
+
+async def test_a_fault_in_a_view_still_gets_the_alert_out(stage, agent, monkeypatch):
+    monkeypatch.setattr("bot.views.card.core", None)
+    agent.contract()
+    await stage.poll()
+    assert text_of(stage.slack.posted("gtp_transition")[0]) == "acme/shop#1 halt invalid_transition"
 
 
 async def test_what_cannot_be_sent_is_pruned_after_ninety_days(stage, agent):

@@ -1,13 +1,14 @@
 """What polling costs, and that it misses nothing."""
 
 import asyncio
+import re
 
 import httpx
 import pytest
 
 from bot.demo.world import Fault
 from tests.support.keys import app_key
-from tests.support.slack import dump, notices, text_of, watch, working
+from tests.support.slack import notices, text_of, watch, working
 
 
 async def requests_of_a_poll(stage):
@@ -110,12 +111,8 @@ async def test_more_changes_than_a_page_holds_while_rows_move(stage):
 
     stage.github.intercept = delete_a_row_between_pages
     await stage.poll(3)
-    said = dump(stage.slack.messages)
-    assert [
-        agent.number
-        for agent in agents[:-1]
-        if f"#{agent.number} " not in said and f'{agent.url}"' not in said and f"{agent.url}|" not in said
-    ] == []
+    named = re.findall(r"#(\d+)", " ".join(map(text_of, stage.slack.messages)))
+    assert set(map(int, named)) >= {agent.number for agent in agents[:-1]}
 
 
 @pytest.mark.parametrize("lagging", [r"/pulls/\d+\?", r"/pulls\?"])

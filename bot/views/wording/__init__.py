@@ -59,10 +59,10 @@ class Room:
 
     characters: int = 10**9
     items: int = 10**9
-    # Lines of a list that are shown in full. The other tasks are only named, up to `names`, and linked if `links`.
+    # Tasks in a list that are shown in full. The others are only named, up to `names`, the first `links` as links.
     rows: int = 10**9
     names: int = 10**9
-    links: bool = True
+    links: int = 10**9
     extras: bool = True
 
 

@@ -115,11 +115,9 @@ def test_long_lists(world, count, repos, language):
         assert_sound(sent(message), language)
     assert_sound(partial(guide.home, tasks=digest, channels=[f"C{n}" for n in range(repos)]), language)
     if count <= 200:
-        for message in (digest, stored.Batch(rows=rows, has_new_halt=True)):
-            assert all(
-                f"#{item.number}" in dump(assert_sound(sent(message), language))
-                for item in rows[:: max(count // 10, 1)]
-            )
+        batch = dump(assert_sound(sent(stored.Batch(rows=rows, has_new_halt=True)), language))
+        assert all(f"#{item.number}" in batch for item in rows)
+        assert all(f"#{item.number}" in dump(blocks.message(sent(digest), language)) for item in rows[:60:6])
 
 
 @languages
