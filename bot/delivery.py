@@ -7,7 +7,7 @@ from typing import Any
 
 import structlog
 
-from bot.slack.api import Json, SlackApi
+from bot.slack.api import NO_UNFURLING, Json, SlackApi
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
 from jobs.messages import Alert
@@ -26,26 +26,34 @@ _PAYLOAD_REFUSED = (
 _PATIENCE = 4
 # This host's clock may be ahead of Slack's.
 _CLOCK_SKEW = 600
-_REMEMBER_SHARED = 60
+# A stale "not shared" would show private work to outsiders, so it lasts only for a burst of posts.
+_REMEMBER_SHARING = {True: 60, False: 2}
 
 
 class SlackMessenger:
     def __init__(self, slack: SlackApi, language: str, clock: Clock) -> None:
         self._slack, self._language, self._clock = slack, language, clock
-        self._shared_until: dict[str, float] = {}
+        self._sharing: dict[str, tuple[bool, float]] = {}
 
     async def post(self, envelope: Envelope) -> Posted:
         message = envelope.message
         is_loud_reply = envelope.thread and isinstance(message, Alert) and not message.is_quiet
-        reply = await self._send(
+        broadcast, metadata = True if is_loud_reply else None, messages.metadata(envelope)
+        send = partial(
+            self._send,
             "chat.postMessage",
             envelope,
             thread_ts=envelope.thread,
-            reply_broadcast=True if is_loud_reply else None,
-            metadata=messages.metadata(envelope),
-            unfurl_links=False,
-            unfurl_media=False,
+            reply_broadcast=broadcast,
+            **NO_UNFURLING,
         )
+        try:
+            reply = await send(metadata=metadata)
+        except DeliveryError as error:
+            if "metadata" not in error.code:
+                raise
+            log.warning("Slack refused the metadata; sending only its key", key=envelope.key, cause=error.code)
+            reply = await send(metadata=metadata | {"event_payload": {"key": envelope.key}})
         # A reply to a deleted root can be accepted as an ordinary message, which then starts the new thread.
         echo = reply.get("message")
         return Posted(reply["ts"], bool(echo.get("thread_ts") if echo else envelope.thread))
@@ -102,17 +110,16 @@ class SlackMessenger:
                 return None
 
     async def is_shared(self, channel: str) -> bool:
-        # Only "shared" is remembered: a stale "not shared" would show private work to outsiders.
-        if self._clock.monotonic() < self._shared_until.get(channel, 0):
-            return True
+        is_shared, until = self._sharing.get(channel, (False, 0.0))
+        if self._clock.monotonic() < until:
+            return is_shared
         try:
-            info = await self._slack.channel(channel)
+            is_shared = is_external(await self._slack.channel(channel))
         except DeliveryError as error:
             if error.trouble is not Trouble.NOT_PERMITTED:
                 raise
-            info = {"is_ext_shared": True}
-        if is_shared := is_external(info):
-            self._shared_until[channel] = self._clock.monotonic() + _REMEMBER_SHARED
+            is_shared = True
+        self._sharing[channel] = is_shared, self._clock.monotonic() + _REMEMBER_SHARING[is_shared]
         return is_shared
 
 

@@ -1,7 +1,9 @@
 """`gtp serve`: start everything, and stop it cleanly."""
 
 import asyncio
+import os
 import signal
+import threading
 from contextlib import AsyncExitStack, suppress
 
 import structlog
@@ -23,6 +25,7 @@ from jobs.scheduler import Scheduler
 log = structlog.get_logger()
 
 _FINISH_ANSWERS_WITHIN = 2
+_STOP_WITHIN = 9.5
 _TOKEN_CHECK_EVERY = 60
 
 
@@ -38,7 +41,15 @@ async def serve(settings: Settings) -> None:
         await _start(services, stack)
         await stop.wait()
         log.info("stopping")
+        _exit_at_the_latest_in(_STOP_WITHIN)
     log.info("stopped")
+
+
+def _exit_at_the_latest_in(seconds: float) -> None:
+    """A database that hangs cannot be interrupted. Nothing is lost: the next start treats it as a crash."""
+    timer = threading.Timer(seconds, os._exit, [1])
+    timer.daemon = True
+    timer.start()
 
 
 async def _start(services: Services, stack: AsyncExitStack) -> None:

@@ -28,6 +28,13 @@ class Cursor(Data):
 EMPTY_CURSOR = Cursor().model_dump_json()
 
 
+def load_cursor(stored: str) -> Cursor:
+    try:
+        return Cursor.model_validate_json(stored)
+    except ValueError:
+        return Cursor()  # every row then counts as moved
+
+
 def _fingerprint(row: Issue) -> str:
     return f"{int(row.updated_at.timestamp())}.{row.comment_count}.{int(row.is_open)}"
 

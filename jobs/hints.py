@@ -1,5 +1,6 @@
 """A webhook is only a hint to read a task now. Polling finds the same change anyway."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -7,7 +8,6 @@ from sqlmodel import Session
 
 from jobs.context import Context
 from jobs.looking import Looker
-from jobs.running import wait_for
 from jobs.store import looks
 from jobs.store.tables import Look, Repository
 
@@ -23,7 +23,7 @@ class Hint:
 async def take_hint(context: Context, looker: Looker, hint: Hint) -> None:
     repo, woken = await context.database.write(_wake, hint, context.clock.now())
     if repo and context.guard.allows(repo.name, private=repo.private):
-        await wait_for([looker.start(repo.name, look, urgent=True) for look in woken])
+        await asyncio.gather(*(looker.look_now(repo.name, look) for look in woken))
 
 
 def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Look]]:

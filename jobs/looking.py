@@ -11,6 +11,7 @@ import structlog
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.source import Source
+from gtp_reader.protocol.carrier import has_marker
 from gtp_reader.protocol.claim import has_passed, is_running
 from gtp_reader.protocol.facts import CheckRun, CommentsRead, Failure, FailureKind, Pull, PullRead
 from gtp_reader.protocol.report import Report
@@ -19,9 +20,8 @@ from gtp_reader.protocol.verdict import no_state
 from gtp_reader.read import read_report
 from jobs import recording
 from jobs.context import Context
-from jobs.next_look import probe_read
+from jobs.next_look import probe_reads
 from jobs.running import Running, wait_for
-from jobs.store.database import StoreError
 from jobs.store.tables import Look, LookKind
 from jobs.transitions import Reading
 
@@ -39,14 +39,19 @@ class Looker:
         # More tasks at once would only lengthen each one's snapshot.
         self._turns = {priority: asyncio.Semaphore(8 if priority <= Priority.POLL else 4) for priority in Priority}
         self._pull_branches: OrderedDict[tuple[int, int], str] = OrderedDict()
-        self._probed: dict[tuple[int, int], object] = {}
+        self._probed: dict[tuple[int, int], list[CheckRun]] = {}
 
     def start(self, repo: str, look: Look, *, urgent: bool = False) -> asyncio.Task[None] | None:
         """An urgent look runs beside any other of the same task, and its alerts wait for nothing."""
-        return self.running.start((look.repo_id, look.number, urgent), partial(self._look, repo, look, urgent))
+        return self.running.start((look.task, urgent), partial(self._look, repo, look, urgent))
+
+    async def look_now(self, repo: str, look: Look) -> None:
+        """A read that is under way may have begun before the change, so another follows it."""
+        await self.running.join((look.task, True))
+        await wait_for([self.start(repo, look, urgent=True)])
 
     def is_busy_with(self, look: Look) -> bool:
-        return (look.repo_id, look.number, False) in self.running
+        return (look.task, False) in self.running
 
     async def look_at(self, repo: str, looks: Sequence[Look]) -> None:
         await wait_for([self.start(repo, look) for look in looks])
@@ -62,44 +67,50 @@ class Looker:
             if await self._is_answered_cheaply(source, repo, look, began):
                 return
             report = await self._read(source, IssueRef(repo, look.number))
-        now, asked = context.clock.now(), (look.repo_id, look.number)
+        now = context.clock.now()
         gathers = look.priority == Priority.POLL and not urgent
         reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
-        await context.database.write(recording.record, reading, context.timing, asked)
+        await context.database.write(recording.record, reading, context.timing, look.task)
         if not gathers:
             context.wake_sender()
 
     async def _read(self, source: Source, ref: IssueRef) -> Report:
         try:
             return await read_report(source, ref, self._context.clock, thorough=False)
-        except StoreError:
-            raise
         except Exception:  # a fault of ours must still end in "unreadable", which people are told about
             log.exception("reading a task failed", number=ref.number)
             return Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url)))
 
     async def _is_answered_cheaply(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
-        context, asked = self._context, (look.repo_id, look.number)
         if look.kind == LookKind.CANDIDATE:
-            comments = await source.fetch(CommentsRead(repo.lower(), look.number))
-            if isinstance(comments, tuple) and any(comment.carrier for comment in comments):
-                return False
-            failure = comments if isinstance(comments, Failure) else None
-            await context.database.write(recording.record_side_read, asked, failure, began, context.timing)
-            return True
-        before = self._probed.pop(asked, None)
+            return await self._has_no_records(source, repo, look, began)
+        return await self._is_still_waiting(source, repo, look, began)
+
+    async def _has_no_records(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
+        comments = await source.fetch(CommentsRead(repo.lower(), look.number))
+        if isinstance(comments, tuple) and any(has_marker(comment.body) for comment in comments):
+            return False
+        context, failure = self._context, comments if isinstance(comments, Failure) else None
+        await context.database.write(recording.record_side_read, look.task, failure, began, context.timing)
+        return True
+
+    async def _is_still_waiting(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
+        """Whether the branch is still missing, or the checks are as they were at the last probe."""
+        before = self._probed.pop(look.task, None)
         if not (look.probe and look.full_read_at and began < look.full_read_at):
             return False
-        answer = await source.fetch(probe_read(repo, look.probe))
-        if not _still_waiting(answer, before):
-            self._probed |= {asked: answer} if isinstance(answer, CheckRun) and not has_passed(answer) else {}
+        answers = await asyncio.gather(*map(source.fetch, probe_reads(repo, look.probe)))
+        checks = [answer for answer in answers if isinstance(answer, CheckRun)]
+        if len(checks) == len(answers) and not any(map(has_passed, checks)):
+            self._probed[look.task] = checks
+        still_running = before is None and len(checks) == len(answers) and all(map(is_running, checks))
+        if not (answers in ([None], before) or still_running):
             return False
-        self._probed[asked] = answer
-        await context.database.write(recording.record_unchanged_probe, asked, began, context.timing)
+        await self._context.database.write(recording.record_unchanged_probe, look.task, began, self._context.timing)
         return True
 
     async def _follow_pull(self, source: Source, repo: str, look: Look, began: datetime) -> None:
-        asked, failure = (look.repo_id, look.number), None
+        asked, failure = look.task, None
         if asked not in self._pull_branches:
             pull = await source.fetch(PullRead(repo, look.number))
             if isinstance(pull, Pull):
@@ -114,10 +125,3 @@ class Looker:
         await self._context.database.write(
             recording.record_side_read, asked, failure, began, self._context.timing, branch
         )
-
-
-def _still_waiting(answer: object, before: object) -> bool:
-    """A branch that is still missing, or a check that still runs or is as it was at the last probe."""
-    if isinstance(answer, CheckRun):
-        return answer == before or (before is None and is_running(answer))
-    return answer is None

@@ -2,10 +2,9 @@
 
 import zlib
 from datetime import UTC, datetime, timedelta
-from typing import Any
 
 from gtp_reader.github.pacing import Priority
-from gtp_reader.protocol.facts import OUTAGES, BranchRead, CheckRead, Failure, FailureKind, Read
+from gtp_reader.protocol.facts import OUTAGES, BranchRead, CheckRead, Failure, FailureKind
 from gtp_reader.protocol.report import Report
 from jobs.store.tables import Look, LookKind
 from jobs.timing import Timing
@@ -17,15 +16,15 @@ _LONGEST_OUTAGE_BACKOFF = timedelta(minutes=2)
 _TRIES_BEFORE_SCAN_MOVES_ON = 3
 
 
-def probe_read(repo: str, probe: str) -> CheckRead | BranchRead:
-    kind, _, name = probe.partition(":")
-    return CheckRead(repo, int(name)) if kind == "check" else BranchRead(repo, name)
+def probe_reads(repo: str, probe: str) -> list[CheckRead] | list[BranchRead]:
+    kind, _, names = probe.partition(":")
+    return [CheckRead(repo, int(name)) for name in names.split(",")] if kind == "check" else [BranchRead(repo, names)]
 
 
-def _probe_for(read: Read[Any] | None) -> str | None:
-    if isinstance(read, CheckRead):
-        return f"check:{read.id}"
-    return f"branch:{read.branch}" if isinstance(read, BranchRead) else None
+def _probe_for(reads: tuple[BranchRead | CheckRead, ...]) -> str | None:
+    if checks := [str(read.id) for read in reads if isinstance(read, CheckRead)]:
+        return f"check:{','.join(checks)}"
+    return next((f"branch:{read.branch}" for read in reads if isinstance(read, BranchRead)), None)
 
 
 def after_verdict(look: Look, report: Report, began: datetime, timing: Timing, *, again: bool) -> bool:

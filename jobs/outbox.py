@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import partial
+from functools import cache, partial
 
 import structlog
 from sqlmodel import Session
@@ -26,6 +26,7 @@ _IN_FLIGHT = timedelta(seconds=3)
 _LOOK_UP_FOR = 300
 _LONGEST_BACKOFF = 60
 _BURST = 4
+_MOST_REFUSALS = 8
 
 
 class Sender:
@@ -47,40 +48,42 @@ class Sender:
             self.running.start(channel, partial(self._drain, channel))
 
     async def _drain(self, channel: str) -> None:
+        decoded = cache(decode)  # the queue is looked over before every message
         while channel in self._woken:
             self._woken.discard(channel)
-            while await self._send_next(channel):
+            while await self._send_next(channel, decoded):
                 pass
 
-    async def _send_next(self, channel: str) -> bool:
+    async def _send_next(self, channel: str, decoded: Callable[[str], Message]) -> bool:
         """Return whether to go straight on."""
         context = self._context
-        rows = await context.database.read(queue.pending, channel)
-        waiting = next((row for row in rows if row.attempts), None)
-        if not rows or (waiting is rows[0] and waiting.not_before > context.clock.now()):
+        rows, now = await context.database.read(queue.pending, channel), context.clock.now()
+        if not rows or (rows[0].attempts and rows[0].not_before > now):
             return False
         try:
             sight = await sight_of(context, channel, self._messenger.is_shared)
         except DeliveryError as error:
-            await self._postpone(rows[0], error, refused=False)
+            return await self._postpone(rows[0], error, refused=False)
+        shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), sight)]
+        if not shown:  # what the channel may not see stays queued, in case its access returns
+            await context.database.write(queue.set_aside, rows, now + context.timing.period)
+        if not shown or shown[0][0].not_before > now or not await self._may_send():
             return False
-        # What the channel may not see stays queued, in case its access returns.
-        shown = [(row, message) for row in rows if _is_shown(message := decode(row.payload), sight)]
-        if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
-            return False
-        row, message = shown[0]
-        envelope = await context.database.read(_envelope, row, message)
+        return await self._send_first(shown, sight)
+
+    async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], sight: Sight) -> bool:
+        database, (row, message) = self._context.database, shown[0]
+        envelope = await database.read(_envelope, row, message)
         try:
             if row.in_doubt_since:
                 return await self._resolve_doubt(row, envelope)
             if batch := _flood(shown):
-                await context.database.write(queue.merge, *batch)
+                await database.write(queue.merge, *batch)
                 return True
             return await self._deliver(row, replace(envelope, message=_only_shown(message, sight)))
         except DeliveryError as error:
-            return await self._postpone(
-                row, error, refused=not row.in_doubt_since and error.trouble is not Trouble.UNCERTAIN
-            )
+            refused = not row.in_doubt_since and error.trouble is not Trouble.UNCERTAIN
+            return await self._postpone(row, error, refused=refused)
 
     async def _deliver(self, row: Outbox, envelope: Envelope) -> bool:
         context, message = self._context, envelope.message
@@ -142,7 +145,11 @@ class Sender:
         if error.trouble is Trouble.ROOT_GONE and refused:
             await database.write(queue.forget_thread, row, now)
             return True
-        paused_by = error.code if error.trouble is Trouble.CHANNEL_UNUSABLE else None
+        keeps_refusing = error.trouble is Trouble.REFUSED and row.attempts >= _MOST_REFUSALS
+        if keeps_refusing and row.kind == queue.ROOT:
+            await database.write(queue.discard, row)
+            return True
+        paused_by = error.code if error.trouble is Trouble.CHANNEL_UNUSABLE or keeps_refusing else None
         await database.write(queue.postpone, row, _next_try(row, error, now), refused=refused, paused_by=paused_by)
         return False
 

@@ -63,7 +63,7 @@ class Poller:
         cursor, moved = None, list[facts.Issue]()
         if is_allowed:
             first = await listings.recently_updated(current.name)
-            before = feed.Cursor.model_validate_json(repo.feed_cursor)
+            before = feed.load_cursor(repo.feed_cursor)
             if not (before.settled and before.etag and before.etag == first.page.etag):
                 cursor, moved = await feed.advance(listings, current.name, before, first)
         if cursor or repo.failure or (current.name, current.private) != (repo.name, repo.private):

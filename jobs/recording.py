@@ -23,6 +23,8 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
     """`asked` is the task that the read was for, which a failed read cannot tell."""
     verdict = reading.report.verdict
     task = verdict.task
+    if task and asked and task.asked_in != asked[0]:
+        return  # another repository has taken the name; the next poll learns the new one
     found = (task.repo.id, task.ref.number) if task else asked
     if task and asked and asked != found:
         _follow_transfer(session, asked, task, reading.ended)

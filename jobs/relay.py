@@ -44,6 +44,10 @@ class Relay:
             await context.cache.load()
         await context.database.write(looks.review_after_upgrade, context.clock.now())
 
+    def step_down(self) -> None:
+        if isinstance(self.context.cache, StoredCache):
+            self.context.cache.is_saving = False
+
     async def poll(self, patience: float | None = None) -> None:
         context = self.context
         if context.database.error_within(2 * context.timing.period.total_seconds()):

@@ -41,6 +41,9 @@ class Running:
         finally:
             del self._tasks[name]
 
+    async def join(self, name: Hashable) -> None:
+        await wait_for([self._tasks.get(name)])
+
     async def finish(self, timeout: float | None = None) -> None:
         """Wait for all, also those started meanwhile. Cancel what is left after `timeout`."""
         try:

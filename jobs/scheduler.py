@@ -19,7 +19,7 @@ _SEND_EVERY = 0.5
 _LONGEST_CHORE_GAP = 20
 # After downtime, a digest waits this long at most for the polls to catch up.
 _CATCH_UP = 120
-_DRAIN = 6
+_DRAIN = 4
 
 
 class Scheduler:
@@ -64,7 +64,7 @@ class Scheduler:
             self._running.start("send", relay.sender.tick)
             self._running.start("save", relay.save_cache)
         await self._running.finish(1)
-        await relay.sender.running.finish(_DRAIN - 1)
+        await relay.sender.running.finish(_DRAIN)
 
     def _every(self, seconds: float, name: str, step: Callable[[], Awaitable[None]]) -> None:
         # APScheduler cancels its own coroutines at shutdown, so a job only starts the step.
@@ -90,6 +90,7 @@ class Scheduler:
     async def _lead(self) -> None:
         if not await self._leadership.confirm():
             self._leading_since, self._caught_up = None, False
+            self._relay.step_down()
         elif not self.is_leading:
             self._running.start("take over", self._take_over)
 

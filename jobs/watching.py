@@ -74,7 +74,8 @@ async def begin(context: Context, request: Request) -> Begun:
 def _begin(session: Session, request: Request, cursor: str, timing: Timing, now: datetime) -> Begun:
     was_watching = watches.is_watching(session, request.channel, request.repo.id, request.number)
     watch, is_new = watches.add(session, request.channel, request.repo, request.number, cursor, now)
-    watch.setting = request.setting or watch.setting
+    if is_new:  # a watch made in Slack stays the channel's own, also when GTP_WATCH comes to name it
+        watch.setting = request.setting
     if is_new and request.number == WHOLE_REPOSITORY:
         watch.scan = Scan().model_dump_json()
     if request.first_look:

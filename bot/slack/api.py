@@ -28,6 +28,7 @@ SCOPES = {
     "users:read": ("users.info",),
 }
 TIMEOUT = 10
+NO_UNFURLING = {"unfurl_links": False, "unfurl_media": False}
 _DEFAULT_RETRY_AFTER = 30
 _TROUBLES = {
     **dict.fromkeys(("fatal_error", "internal_error", "service_unavailable", "request_timeout"), Trouble.UNCERTAIN),

@@ -6,13 +6,12 @@ import structlog
 
 from bot.commands.call import Answer, Call
 from bot.commands.dispatch import Reply
-from bot.slack.api import Json
+from bot.slack.api import NO_UNFURLING, Json
 from bot.views import blocks
 from jobs.messenger import DeliveryError, Trouble
 
 log = structlog.get_logger()
 
-_NO_UNFURLING = {"unfurl_links": False, "unfurl_media": False}
 _RENDERINGS: tuple[Callable[[blocks.View, str], Json], ...] = (blocks.message, blocks.plain_message)
 _LONGEST_WAIT = 30
 
@@ -24,7 +23,7 @@ def through_url(call: Call, url: str, *, replace: bool = False) -> Reply:
         thread = {"thread_ts": call.thread} if call.thread else {}
         for render in _RENDERINGS:
             status = await call.services.slack.respond(
-                url, render(answer.view, language) | options | thread | _NO_UNFURLING
+                url, render(answer.view, language) | options | thread | NO_UNFURLING
             )
             if status == 200:
                 return
@@ -37,7 +36,7 @@ def as_message(call: Call, thread: str | None, *, only_for_user: bool = False) -
     async def reply(answer: Answer) -> None:
         slack, language = call.services.slack, (await call.words()).language
         method, audience = (
-            ("chat.postEphemeral", {"user": call.user}) if only_for_user else ("chat.postMessage", _NO_UNFURLING)
+            ("chat.postEphemeral", {"user": call.user}) if only_for_user else ("chat.postMessage", NO_UNFURLING)
         )
         renderings = list(_RENDERINGS)
         for _ in range(3):

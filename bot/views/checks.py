@@ -6,7 +6,7 @@ from bot.views import card
 from bot.views.card import bold, tokens
 from bot.views.document import Document, Items, Line, join, paragraph
 from bot.views.wording import Words
-from gtp_reader.protocol.carrier import MARKER, Carrier, near_miss
+from gtp_reader.protocol.carrier import MARKER, Carrier, has_marker, near_miss
 from gtp_reader.protocol.preflight import Preflight, Projection
 from gtp_reader.protocol.records import RecordError
 from gtp_reader.protocol.report import Report
@@ -14,16 +14,23 @@ from gtp_reader.protocol.vocabulary import State
 from jobs.card import WHOLE, make_card
 
 
-def error_line(words: Words, error: RecordError) -> Line:
+def explain(words: Words, error: RecordError) -> Line:
     field = error.path.removeprefix("$.").partition("[")[0].split(".")
     # The rule for `done_conditions.docs.text` is filed under its last name, that for `evidence.docs` under its first.
     name = field[-1] if field[0] == "done_conditions" and len(field) == 3 else field[0]
     has_rule = error.code in ("invalid_value", "invalid_url", "invalid_type") and words.has(f"rule.{name}")
-    why = words(f"rule.{name}") if has_rule else words(f"error.{error.code}")
-    return words("check.error", error_code=error.code, path=error.path, why=why)
+    return words(f"rule.{name}") if has_rule else words(f"error.{error.code}")
+
+
+def error_line(words: Words, error: RecordError) -> Line:
+    return words("check.error", error_code=error.code, path=error.path, why=explain(words, error))
 
 
 def not_a_record(words: Words, body: str) -> Line:
+    if not body.strip():
+        return words("check.empty")
+    if has_marker(body.replace("\r", "\n")):
+        return words("check.bare_cr")
     return words(f"check.{near_miss(body) or 'no_marker'}", marker=MARKER)
 
 

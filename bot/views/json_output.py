@@ -11,6 +11,7 @@ from gtp_reader.protocol.carrier import Carrier, near_miss
 from gtp_reader.protocol.facts import Failure
 from gtp_reader.protocol.history import Entry, History, Problem
 from gtp_reader.protocol.preflight import Projection
+from gtp_reader.protocol.records import Done, RecordError
 from gtp_reader.protocol.recovery import Recovery
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
@@ -28,11 +29,11 @@ def _envelope(command: str) -> Json:
 
 def status(words: Words, report: Report) -> Json:
     verdict, failure = report.verdict, report.verdict.failure
-    history = verdict.task.history if verdict.task else _NO_HISTORY
+    history = verdict.task.history if verdict.task and not failure else _NO_HISTORY
     pull_url = verdict.pull.ref.url if verdict.pull else None
-    bound = history.claim.record.pr_ref if history.claim and verdict.pull else None
+    bound = history.claim.record.pr_ref if history.claim and verdict.pull and not history.stop else None
     seen = {"exists": True} if report.branch_sha else {}
-    return _status(words, verdict.ref.url, history, bound or pull_url, verdict.state) | {
+    return _status(words, verdict.ref.url, history, pull_url, verdict.state) | {
         "halt_reason": verdict.halt_reason,
         "next_action": verdict.next_action,
         "primary_url": verdict.primary_url,
@@ -40,7 +41,7 @@ def status(words: Words, report: Report) -> Json:
         "acquisition_errors": [_failure(words, failure)] if failure else [],
         "branch": {"name": history.start.record.branch, "observation": seen} if history.start else None,
         "bound_pr": bound,
-        "pr_candidate": None if bound else pull_url,
+        "pr_candidate": None if history.claim else pull_url,
         "diagnostics": [_diagnostic(words, problem) for problem in verdict.problems],
         "details": [{"paths": problem.details["paths"]} for problem in verdict.problems if "paths" in problem.details],
         "recovery": _recovery(words, report.recovery) if report.recovery else None,
@@ -58,7 +59,6 @@ def bad_issue(words: Words, argument: str, message: str) -> Json:
 
 
 def _status(words: Words, url: str, history: History, pull_url: str | None, state: State | None) -> Json:
-    start, done = history.start, history.claim or next(iter(history.dones.values()), None)
     return _envelope("status") | {
         "issue_url": url,
         "state": state,
@@ -68,8 +68,8 @@ def _status(words: Words, url: str, history: History, pull_url: str | None, stat
         "acquisition": "incomplete",
         "acquisition_errors": [],
         "contract": _record(history.contract),
-        "start": _record(start),
-        "done": _record(done),
+        "start": _record(history.start),
+        "done": _record(_only_done(history)),
         "stop": _record(history.stop),
         "branch": None,
         "bound_pr": None,
@@ -81,6 +81,10 @@ def _status(words: Words, url: str, history: History, pull_url: str | None, stat
         "advisories": [],
         "gates": [],
     }
+
+
+def _only_done(history: History) -> Entry[Done] | None:
+    return next(iter(history.dones.values())) if len(history.dones) == 1 else None
 
 
 def _record(entry: Entry[Any] | None) -> Json | None:
@@ -96,7 +100,8 @@ def _record(entry: Entry[Any] | None) -> Json | None:
 
 def _context(words: Words, url: str, history: History, pull_url: str | None, state: State | None) -> Json:
     contract = history.contract.record if history.contract else None
-    evidence = history.claim.record.evidence if history.claim else {}
+    done = _only_done(history)
+    evidence = done.record.evidence if done else {}
     conditions = {
         key: condition.model_dump()
         | {"evidence_status": "presented" if key in evidence else "not_presented", "evidence_url": evidence.get(key)}
@@ -107,7 +112,7 @@ def _context(words: Words, url: str, history: History, pull_url: str | None, sta
         "scope": contract.scope if contract else [],
         "conditions": conditions,
         "branch": history.start.record.branch if history.start else None,
-        "pr": pull_url,
+        "pr": done.record.pr_ref if done else pull_url,
         "handoff_url": url,
         "handoff_semantics": words.text("json.handoff"),
         "evidence_limits": [words.text("json.evidence_limit")],
@@ -158,11 +163,18 @@ def check(words: Words, body: str, carrier: Carrier | None) -> Json:
         "recognized": carrier is not None,
         "schema_valid": record is not None if carrier else None,
         "record": {"type": record.type, "id": record.id} if record else None,
-        "errors": [{"code": error.code, "path": error.path} for error in (carrier.errors if carrier else ())],
+        "errors": [_error(words, error) for error in (carrier.errors if carrier else ())],
         "near_miss": plain(checks.not_a_record(words, body)) if carrier is None and near_miss(body) else None,
         "contextual_checks": "not_run",
         "projected_state": None,
     }
+
+
+def _error(words: Words, error: RecordError) -> Json:
+    found = {"code": error.code, "path": error.path}
+    # The archived reader has a message for these two only, and a script may compare the others whole.
+    has_message = error.code in ("invalid_json", "invalid_type")
+    return found | {"message": plain(checks.explain(words, error))} if has_message else found
 
 
 def unreadable_draft(words: Words, message: str) -> Json:

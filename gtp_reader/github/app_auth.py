@@ -57,7 +57,9 @@ def load_private_key(setting: str) -> str:
 class AppAuth:
     def __init__(self, http: httpx.AsyncClient, api_url: str, app_id: str, private_key: str, clock: Clock) -> None:
         self._http, self._api_url, self._clock = http, api_url, clock
-        self._app_id, self._private_key = app_id, private_key
+        key = load_pem_private_key(private_key.encode(), None)  # slow, so not left to each signing
+        assert isinstance(key, RSAPrivateKey)
+        self._app_id, self._private_key = app_id, key
         self._by_owner: dict[str, tuple[int, datetime]] = {}
         self._sessions: dict[int, _Session] = {}
         self._lock = asyncio.Lock()

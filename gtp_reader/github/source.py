@@ -55,7 +55,7 @@ class Source:
                 return dict(items).get(read.branch)
             case facts.BranchPullsRead():
                 pulls = {pull.ref.number: pull for pull in items if pull.head_ref == read.branch}
-                return tuple(pulls[number] for number in sorted(pulls))
+                return tuple(pulls[number] for number in sorted(pulls, reverse=True))
             case facts.CommentsRead():  # a comment can show on two pages while the list shifts
                 return tuple({comment.id: comment for comment in items}.values())
             case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead():

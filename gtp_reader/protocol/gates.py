@@ -96,7 +96,7 @@ def _pull_gate(facts: Facts, task: Task) -> tuple[Gate, Pull | None]:
     if not pulls:
         return _pending(Fact.PULL_NONE), None
     if task.why_not_one_pull(pulls):
-        return _unmet(Fact.PULL_WRONG, pulls[-1].ref.url), None
+        return _unmet(Fact.PULL_WRONG, pulls[0].ref.url), None
     return _met(Fact.PULL_ONE, pulls[0].ref.url), pulls[0]
 
 

@@ -45,7 +45,7 @@ def is_path(value: str) -> bool:
     if value == ".":
         return True
     segments = value.removesuffix("/").split("/")
-    return is_text(value) and not set(value) & set("*?[]") and not {"", ".", ".."} & set(segments)
+    return not set(value) & set("*?[]") and not {"", ".", ".."} & set(segments)
 
 
 def _error(code: str, **context: int) -> PydanticCustomError:

@@ -2,17 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
 
 from gtp_reader.protocol.advisories import Advisory, advise
-from gtp_reader.protocol.facts import CheckRead, Facts, FailureKind, NoStateError, Read, Repository
+from gtp_reader.protocol.facts import BranchRead, CheckRead, Facts, FailureKind, NoStateError, Repository
 from gtp_reader.protocol.gates import Gate, list_gates
 from gtp_reader.protocol.lookahead import look_ahead
 from gtp_reader.protocol.recovery import Recovery, plan_recovery
 from gtp_reader.protocol.task import Task, load_task
 from gtp_reader.protocol.urls import CheckRef, IssueRef, parse_evidence
 from gtp_reader.protocol.verdict import Verdict, judge_task, no_state
-from gtp_reader.protocol.vocabulary import Cause, NextAction
+from gtp_reader.protocol.vocabulary import Cause
 
 
 @dataclass(frozen=True)
@@ -35,16 +34,16 @@ class Report:
         )
 
     @property
-    def awaited(self) -> Read[Any] | None:
-        """What the verdict waits for, if no change feed would show it."""
+    def awaited(self) -> tuple[BranchRead | CheckRead, ...]:
+        """What the verdict waits for that no change feed would show."""
         verdict, task = self.verdict, self.verdict.task
         if task is None:
-            return None
+            return ()
         if verdict.failure:
-            return task.branch_read if verdict.failure.kind is FailureKind.BRANCH_MISSING else None
+            return (task.branch_read,) if verdict.failure.kind is FailureKind.BRANCH_MISSING else ()
         if verdict.problem and verdict.problem.cause is Cause.CHECK_FAILED:
-            return _check_read(task, verdict.problem.urls[1])
-        return _check_read(task, verdict.primary_url) if verdict.next_action is NextAction.RETRY_ACQUISITION else None
+            return (_check_read(task, verdict.problem.urls[1]),)
+        return tuple(dict.fromkeys(_check_read(task, url) for url in verdict.pending))
 
 
 def _check_read(task: Task, url: str) -> CheckRead:

@@ -32,6 +32,8 @@ class Task:
     history: History
     # The read that gave `comments`, so that a draft can be supposed into it.
     comments_read: CommentsRead
+    # The id of the repository that was asked for. It differs from `repo` if the issue was transferred.
+    asked_in: int
 
     @property
     def ref(self) -> IssueRef:
@@ -105,9 +107,11 @@ def load_task(facts: Facts, asked: IssueRef) -> Task:
     issue_read, comments_read = IssueRead(name, asked.number), CommentsRead(name, asked.number)
     facts.peek(issue_read)
     facts.peek(comments_read)
-    repo, issue = facts.need(RepoRead(name)), facts.need(issue_read)
-    repo = home_of(facts, issue_read, repo)
+    asked_in, issue = facts.need(RepoRead(name)), facts.need(issue_read)
+    repo = home_of(facts, issue_read, asked_in)
     if issue.is_pull:
         raise NoStateError(issue_read.failure(FailureKind.NOT_AN_ISSUE))
     comments = facts.need(comments_read)
-    return Task(repo, issue, comments, fold(IssueRef(repo.name, issue.ref.number), comments), comments_read)
+    return Task(
+        repo, issue, comments, fold(IssueRef(repo.name, issue.ref.number), comments), comments_read, asked_in.id
+    )

@@ -1,7 +1,7 @@
 """The one reducer: facts in, verdict out."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gtp_reader.protocol.claim import examine_claim
@@ -27,6 +27,8 @@ class Verdict:
     # The end that the task came to, and when, even if it has halted since.
     reached: State | None = None
     reached_at: datetime | None = None
+    # The URLs of the checks that it waits for.
+    pending: tuple[str, ...] = ()
 
     @property
     def problem(self) -> Problem | None:
@@ -126,7 +128,8 @@ def _after_claim(facts: Facts, task: Task, claim: Entry[Done]) -> Verdict:
     if not result.pull.merged_at and _branch_head(facts, task) != claim.record.head_sha:
         raise NoStateError(task.branch_read.failure(FailureKind.BRANCH_LAGS))
     if result.pending:
-        return _in_progress(task, NextAction.RETRY_ACQUISITION, result.pending[0], result.pull)
+        waiting = _in_progress(task, NextAction.RETRY_ACQUISITION, result.pending[0], result.pull)
+        return replace(waiting, pending=result.pending)
     return _in_progress(task, NextAction.AWAIT_MERGE, result.pull.ref.url, result.pull)
 
 

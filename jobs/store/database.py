@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
@@ -74,6 +75,9 @@ class Database:
         if self._file and (damaged := schema.examine_file(self._file)):
             schema.cut_out(self._file, damaged)
             log.warning("rebuilding damaged throwaway tables", tables=damaged)
+        if self._file and not self._file.exists():
+            with suppress(OSError):  # opening it says what is wrong
+                self._file.touch(0o600)  # it will hold private repositories' text
         self.engine = make_engine(url)
         try:
             self._transact(True, lambda session: schema.migrate(session.connection()))

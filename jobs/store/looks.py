@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Issue
-from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION
+from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION, State
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Watch
 
 TaskTable = type[Following] | type[LastVerdict] | type[Look] | type[Watch]
@@ -85,11 +85,14 @@ def due(
 
 
 def refill(session: Session, now: datetime) -> None:
-    """Read again what has no last verdict: that table is throwaway, and the branch of a task is known from it."""
+    """Read again what has no last verdict: that table is throwaway, and the branch of a task is known from it.
+
+    A done task can change only by a comment, which wakes it anyway.
+    """
     has_verdict = exists().where(same_task(LastVerdict, Following))
     has_work = exists().where(same_task(Look, Following), (col(Look.due_at) <= now) | (col(Look.failures) > 0))
     query = select(Following.repo_id, Following.number, Following.state).where(~has_verdict, ~has_work).distinct()
-    for repo_id, number, state in session.exec(query).all():
+    for repo_id, number, state in session.exec(query.where(Following.state != State.DONE)).all():
         request(session, repo_id, number, now, Priority.BACKGROUND if state in FINISHED else Priority.POLL)
 
 

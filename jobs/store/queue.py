@@ -38,6 +38,12 @@ def release(session: Session, now: datetime) -> None:
     session.exec(update(Outbox).where(col(Outbox.attempts) == 0, col(Outbox.not_before) > now).values(not_before=now))
 
 
+def set_aside(session: Session, rows: Sequence[Outbox], until: datetime) -> None:
+    newest = max(row.position or 0 for row in rows)
+    due = (col(Outbox.channel) == rows[0].channel, col(Outbox.position) <= newest, col(Outbox.not_before) < until)
+    session.exec(update(Outbox).where(*due).values(not_before=until))
+
+
 def channels_with_work(session: Session, now: datetime) -> Sequence[str]:
     return session.exec(select(Outbox.channel).where(Outbox.not_before <= now).distinct()).all()
 

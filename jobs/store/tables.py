@@ -95,7 +95,7 @@ class Look(SQLModel, table=True):
     due_at: datetime
     moved_at: datetime | None = None
     for_scan: bool = False
-    # "check:ID" or "branch:NAME": the one thing to ask about until `full_read_at`.
+    # "check:ID,ID" or "branch:NAME": all that is asked about until `full_read_at`.
     probe: str | None = None
     probing_since: datetime | None = None
     full_read_at: datetime | None = None
@@ -103,6 +103,10 @@ class Look(SQLModel, table=True):
     failure_subject: str | None = None
     failing_since: datetime | None = Field(default=None, index=True)
     failures: int = 0
+
+    @property
+    def task(self) -> tuple[int, int]:
+        return self.repo_id, self.number
 
 
 class Outbox(SQLModel, table=True):

@@ -5,6 +5,7 @@ The seed fixes the changes and the faults. Where they fall in a process's work d
 
 import asyncio
 import random
+import re
 import sys
 from collections import Counter
 from contextlib import suppress
@@ -17,6 +18,7 @@ from sqlalchemy.exc import DBAPIError
 from bot.demo.agent import Agent
 from bot.demo.slack_limits import nodes
 from gtp_reader import State
+from gtp_reader.protocol.urls import IssueRef
 from jobs.store.database import parse_url
 from tests.support.server import GTP, open_site, until
 
@@ -56,6 +58,20 @@ class Outcome:
     @property
     def is_clean(self):
         return not (self.lost or self.doubled or self.out_of_order)
+
+
+def told_in_summary(message):
+    """Each task's states: from its own line, or from the group that its number is in."""
+    for node in nodes(message["blocks"]):
+        if node.get("type") == "rich_text_list":
+            for parts in (row["elements"] for row in node["elements"]):
+                yield parts[0]["url"], [part["text"] for part in parts if part.get("text") in list(State)]
+        elif node.get("type") == "mrkdwn":
+            for repo, groups in re.findall(r"^(acme/\w+) (.*)", node["text"], re.MULTILINE):
+                for states, _, numbers in (group.partition(": ") for group in groups.split("; ")):
+                    yield from (
+                        (IssueRef(repo, int(n)).url, states.split(" → ")) for n in re.findall(r"#(\d+)", numbers)
+                    )
 
 
 class Chaos:
@@ -155,15 +171,8 @@ class Chaos:
                 heard[payload["issue_url"]].append(payload["state"])
             elif "News of" in message["text"]:
                 summaries += 1
-                for row in [
-                    row
-                    for node in nodes(message["blocks"])
-                    if node.get("type") == "rich_text_list"
-                    for row in node["elements"]
-                ]:
-                    heard[row["elements"][0]["url"]] += [
-                        part["text"] for part in row["elements"] if part.get("text") in list(State)
-                    ]
+                for url, states in told_in_summary(message):
+                    heard[url] += states
         return heard, summaries
 
     def outcome(self):

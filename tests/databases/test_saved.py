@@ -17,16 +17,15 @@ async def test_it_opens_whole(tmp_path, version):
     async with open_stage(tmp_path) as stage:
         taken, queued, muted, named = people_at_work(stage)
         taken.contract(), queued.stop()
+        stage.slack.messages.append(thread := {"channel": "C0TASKS", "ts": "1793613840.000002"})
         stage.clock.advance(hours=15)
         await stage.poll(2)
-        settings, alert, digest = stage.slack.messages
+        _, settings, alert, digest = stage.slack.messages
         assert "08:30（Asia/Tokyo）" in text_of(settings)
         assert alert["metadata"]["event_payload"]["issue_url"] == queued.url
         assert (digest["metadata"]["event_type"], pings(digest)) == ("gtp_digest", ["U0YOU"])
 
         muted.contract(), named.contract(), taken.stop()
-        thread = {"channel": "C0TASKS", "ts": "1793613840.000002"}
-        stage.slack.messages.append(thread)
         await stage.poll()
         assert [stage.slack.states(agent.url) for agent in (muted, named, taken)] == [[], ["halt"], ["stopped"]]
         later = {

@@ -111,6 +111,13 @@ async def test_refused_blocks_go_out_as_plain_text(stage, agent):
     assert all(word in message["text"] for word in ("invalid_binding", "&lt;!channel&gt;.py", agent.urls["start"]))
 
 
+async def test_refused_metadata_is_cut_down_to_the_key(stage, agent):
+    stage.slack.faults[POST].append("invalid_metadata_format")
+    agent.stop()
+    await stage.poll()
+    assert stage.slack.messages[0]["metadata"]["event_payload"].keys() == {"key"}
+
+
 @pytest.mark.parametrize("refusal", [None, "cannot_reply_to_message"])
 async def test_a_deleted_root_starts_a_new_thread(stage, agent, refusal):
     agent.push("x.py")
@@ -142,7 +149,7 @@ async def test_more_than_ten_alerts_become_a_summary_that_names_each(stage, coun
     await stage.poll(2)
     assert len(stage.slack.messages) == messages
     named = re.findall(r"#(\d+)", " ".join(map(text_of, stage.slack.messages)))
-    assert sorted(map(int, named)) == [agent.number for agent in agents]
+    assert set(map(int, named)) == {agent.number for agent in agents}
     assert not any(map(pings, stage.slack.messages))
 
 

@@ -2,13 +2,16 @@
 
 import asyncio
 import re
+from functools import partial
 
 import httpx
 import pytest
 
+from bot.demo.agent import CONDITIONS
 from bot.demo.world import Fault
+from jobs.hints import Hint, take_hint
 from tests.support.keys import app_key
-from tests.support.slack import notices, text_of, watch, working
+from tests.support.slack import execute, notices, text_of, watch, working
 
 
 async def requests_of_a_poll(stage):
@@ -44,6 +47,54 @@ async def test_a_pending_check_is_polled_by_itself(stage, conclusion, state):
     agent.finish_checks(conclusion)
     await stage.poll()
     assert stage.slack.states(agent.url) == [state]
+
+
+async def test_a_check_that_fails_is_seen_while_another_still_runs(stage):
+    conditions = dict.fromkeys(("deploy", "tests"), CONDITIONS["tests"])
+    agent = stage.agent().contract(done_conditions=conditions).start().open_pull().done(None)
+    await watch(stage, agent)
+    agent.checks.pop(0)
+    agent.finish_checks("failure")
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
+async def test_a_hint_during_a_read_causes_another(stage):
+    agent, services = working(stage), stage.services
+    await watch(stage, agent)
+    hint = partial(take_hint, services.context, services.relay.looker, Hint(agent.repo.id, agent.number))
+
+    def change_after_the_comments_were_read(request):
+        if "/pulls" in request.url.path:
+            stage.github.intercept = None
+            agent.stop()
+            services.later(hint)
+
+    stage.github.latency, stage.github.intercept = 0.02, change_after_the_comments_were_read
+    await hint()
+    await services.answering.finish()
+    await services.relay.send()
+    assert stage.slack.states(agent.url) == ["stopped"]
+
+
+async def test_a_hint_for_a_name_that_another_repository_has_taken(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    stage.world.rename("acme/shop", "acme/old-shop")
+    working(stage).contract()
+    await take_hint(stage.services.context, stage.services.relay.looker, Hint(agent.repo.id, agent.number))
+    agent.stop()
+    await stage.poll(2)
+    assert [message["metadata"]["event_payload"]["issue_url"] for message in stage.slack.messages] == [agent.url]
+
+
+async def test_a_damaged_cursor_skips_nothing(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    await execute(stage, "UPDATE repository SET feed_cursor = '{'")
+    agent.stop()
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["stopped"]
 
 
 async def test_a_failed_check_that_turns_green_clears_the_halt(stage):

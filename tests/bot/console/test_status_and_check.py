@@ -83,11 +83,13 @@ def test_a_draft_as_people_save_it(gtp, tmp_path, encoding):
         (CONTRACT.replace("v1", "v2"), 1, "near miss"),
         (CONTRACT[CONTRACT.index("{") : CONTRACT.rindex("}") + 1], 1, "without the marker"),
         (CONTRACT.replace('"src/"', '"/src"'), 1, "`$.scope[0]`: The scope is"),
-        ("", 1, "not a record"),
+        ("", 1, "It is empty"),
+        (CONTRACT.replace("\n", "\r"), 1, "lone CR"),
+        (CONTRACT.replace('"src/"', '" a\\tb "'), 0, "well-formed"),
         (b"\x81\x00\xff\xff\x81 is no text at all", 2, "is not text"),
         ("x" * (MAX_DRAFT_BYTES + 1), 2, str(MAX_DRAFT_BYTES)),
     ],
-    ids=["marker", "bare", "schema", "empty", "binary", "huge"],
+    ids=["marker", "bare", "schema", "empty", "cr", "a path is not text", "binary", "huge"],
 )
 def test_what_is_wrong_with_a_draft(gtp, tmp_path, content, status, words):
     result = gtp("check", *saved(tmp_path, content))

@@ -25,7 +25,7 @@ async def test_checking_two_drafts(stage):
 
 
 async def test_a_refused_draft_says_why_and_what_to_change(stage):
-    text = text_of((await check(stage, stage.agent().contract(goal="Another").start(), drafts()[0]))["view"])
+    text = text_of((await check(stage, stage.agent().say("Hello").contract().start(), drafts()[0]))["view"])
     assert all(words in text for words in ("Draft 1: do not post it", "invalid_transition", "What to change"))
 
 
