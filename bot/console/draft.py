@@ -93,5 +93,6 @@ def _print(issue: str, draft: Draft, summary: str | None) -> int:
     if not result.is_accepted:
         fail([paragraph(nothing), *account], UNREADABLE if result.refused is None else REFUSED)
     show(account, sys.stderr)
+    print(file=sys.stderr)
     sys.stdout.write(body)
     return OK

@@ -134,7 +134,7 @@ class Agent:
 
     def finish_checks(self, conclusion: str = "success") -> Self:
         at = self.tick()
-        for check in self.checks:
+        for check in (check for check in self.checks if check.conclusion != "success"):
             check.status, check.conclusion, check.completed_at = "completed", conclusion, at
         return self
 

@@ -72,6 +72,8 @@ class SlackApi:
     def __init__(self, token: str, base_url: str, session: aiohttp.ClientSession, clock: Clock) -> None:
         # The SDK's own retries would post twice after a dropped reply.
         self.client = AsyncWebClient(token, f"{base_url}/", timeout=TIMEOUT, session=session, retry_handlers=[])
+        if base_url.startswith("http://"):
+            self.client.proxy = None  # the SDK takes one from the environment, even for loopback
         self._session, self._clock = session, clock
         self._blocked_until: dict[str, float] = {}
         self.known_identity: Identity | None = None

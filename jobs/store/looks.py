@@ -90,7 +90,7 @@ def refill(session: Session, now: datetime) -> None:
     A done task can change only by a comment, which wakes it anyway.
     """
     has_verdict = exists().where(same_task(LastVerdict, Following))
-    has_work = exists().where(same_task(Look, Following), (col(Look.due_at) <= now) | (col(Look.failures) > 0))
+    has_work = exists().where(same_task(Look, Following), col(Look.due_at) <= now, col(Look.probe).is_(None))
     query = select(Following.repo_id, Following.number, Following.state).where(~has_verdict, ~has_work).distinct()
     for repo_id, number, state in session.exec(query.where(Following.state != State.DONE)).all():
         request(session, repo_id, number, now, Priority.BACKGROUND if state in FINISHED else Priority.POLL)

@@ -100,6 +100,15 @@ async def test_losing_the_last_verdicts_loses_nothing_and_repeats_nothing(stage,
     assert [stage.slack.states(agent.url) for agent in (halted, pushing, later)] == [["halt"]] * 3
 
 
+async def test_a_task_that_waits_for_a_check_gets_its_last_verdict_back(stage):
+    agent = working(stage).done(None)
+    await watch(stage, agent)
+    await execute(stage, "DELETE FROM last_verdict")
+    agent.push()
+    await stage.poll(2)
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
 async def test_whoever_asks_every_watching_channel_hears(stage):
     agent = working(stage)
     for channel in ("C0ONE", "C0TWO"):
