@@ -1,11 +1,14 @@
 """The work that gives way to commands and polls: first scans and the slow sweep."""
 
+from collections.abc import Sequence
+
 from gtp_reader.github.pacing import Priority
 from jobs.context import Context
 from jobs.looking import Looker
 from jobs.running import wait_for
 from jobs.scan import advance_scans
 from jobs.store import looks, watches
+from jobs.store.tables import Look
 
 _BATCH = 40
 # A read that takes longer goes on beside the next batch.
@@ -23,12 +26,10 @@ async def background_step(context: Context, looker: Looker) -> bool:
         if waiting := [look for look in due if not looker.is_busy_with(look)]:
             await wait_for([looker.start(names[look.repo_id], look) for look in waiting], _PATIENCE)
             # Reads that could not be recorded are still due; going straight on would spend the budget on them.
-            return await _any_was_recorded(
-                context, list(names), priority, {(w.repo_id, w.number, w.due_at) for w in waiting}
-            )
+            left = await context.database.read(looks.due, list(names), priority, context.clock.now(), _BATCH)
+            return not _turns(waiting) <= _turns(left)
     return listed
 
 
-async def _any_was_recorded(context: Context, repo_ids: list[int], priority: Priority, before: set[object]) -> bool:
-    due = await context.database.read(looks.due, repo_ids, priority, context.clock.now(), _BATCH)
-    return not before <= {(look.repo_id, look.number, look.due_at) for look in due}
+def _turns(due: Sequence[Look]) -> set[object]:
+    return {(look.task, look.due_at) for look in due}

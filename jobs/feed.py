@@ -25,9 +25,6 @@ class Cursor(Data):
     seen: dict[int, str] = Field(default_factory=dict)
 
 
-EMPTY_CURSOR = Cursor().model_dump_json()
-
-
 def load_cursor(stored: str) -> Cursor:
     try:
         return Cursor.model_validate_json(stored)

@@ -22,6 +22,7 @@ from jobs import recording
 from jobs.context import Context
 from jobs.next_look import probe_reads
 from jobs.running import Running, wait_for
+from jobs.store.database import StoreError
 from jobs.store.tables import Look, LookKind
 from jobs.transitions import Reading
 
@@ -60,26 +61,27 @@ class Looker:
         context = self._context
         source = context.source(Priority(look.priority))
         async with self._turns[Priority.COMMAND if urgent else Priority(look.priority)]:
-            began = context.clock.now()
-            if look.kind == LookKind.PULL:
-                await self._follow_pull(source, repo, look, began)
-                return
-            if await self._is_answered_cheaply(source, repo, look, began):
-                return
-            report = await self._read(source, IssueRef(repo, look.number))
-        now = context.clock.now()
+            began, ref = context.clock.now(), IssueRef(repo, look.number)
+            try:
+                if look.kind == LookKind.PULL:
+                    await self._follow_pull(source, repo, look, began)
+                elif not await self._is_answered_cheaply(source, repo, look, began):
+                    await self._record(
+                        look, await read_report(source, ref, context.clock, thorough=False), began, urgent
+                    )
+            except StoreError:
+                raise
+            except Exception:  # a fault of ours must still end in "unreadable", which people are told about
+                log.exception("reading a task failed", repo_id=look.repo_id, number=look.number)
+                await self._record(look, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
+
+    async def _record(self, look: Look, report: Report, began: datetime, urgent: bool) -> None:
+        context, now = self._context, self._context.clock.now()
         gathers = look.priority == Priority.POLL and not urgent
         reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
         await context.database.write(recording.record, reading, context.timing, look.task)
         if not gathers:
             context.wake_sender()
-
-    async def _read(self, source: Source, ref: IssueRef) -> Report:
-        try:
-            return await read_report(source, ref, self._context.clock, thorough=False)
-        except Exception:  # a fault of ours must still end in "unreadable", which people are told about
-            log.exception("reading a task failed", number=ref.number)
-            return Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url)))
 
     async def _is_answered_cheaply(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
         if look.kind == LookKind.CANDIDATE:

@@ -13,7 +13,8 @@ from jobs.timing import Timing
 SETTLING = timedelta(seconds=20)
 _LONGEST_BACKOFF = timedelta(minutes=15)
 _LONGEST_OUTAGE_BACKOFF = timedelta(minutes=2)
-_TRIES_BEFORE_SCAN_MOVES_ON = 3
+# A failure is taken to be lasting only after this many.
+_TRIES = 3
 
 
 def probe_reads(repo: str, probe: str) -> list[CheckRead] | list[BranchRead]:
@@ -66,16 +67,16 @@ def after_failure(
     look.failures += 1
     look.failure, look.failure_subject = failure.kind, failure.subject
     look.failing_since = None if may_retire else look.failing_since or began
-    look.for_scan &= passing and look.failures < _TRIES_BEFORE_SCAN_MOVES_ON
+    look.for_scan &= passing and look.failures < _TRIES
     if _while_settling(look, began, timing):
         return True
-    if may_retire and not passing:
+    if may_retire and not passing and (look.failures >= _TRIES or look.priority == Priority.SPARE):
         return False
     if report and _while_awaiting(look, report, began, timing):
         return True
     # The first tries come quickly, since a new object can give 404 for a moment. Later ones are charged for nothing.
     longest = _LONGEST_OUTAGE_BACKOFF if passing and not may_retire else _LONGEST_BACKOFF
-    delay = min(timing.next_poll * 2 ** min(max(look.failures - 3, 0), 12), max(longest, timing.next_poll))
+    delay = min(timing.next_poll * 2 ** min(max(look.failures - _TRIES, 0), 12), max(longest, timing.next_poll))
     return _set(look, began + delay, Priority(look.priority))
 
 

@@ -2,7 +2,6 @@
 
 from datetime import datetime
 
-from sqlalchemy import delete, update
 from sqlmodel import Session, col
 
 from gtp_reader.github.pacing import Priority
@@ -10,10 +9,10 @@ from gtp_reader.protocol.facts import Failure, FailureKind
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.vocabulary import FINISHED
 from jobs import next_look
-from jobs.feed import EMPTY_CURSOR
 from jobs.store import looks, tasks, watches
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Outbox, Repository, Watch
+from jobs.store.tables import Following, LastVerdict, Look, LookKind, Repository
 from jobs.timing import Timing
+from jobs.transfers import follow_transfer
 from jobs.transitions import Reading, record_verdict
 
 TaskId = tuple[int, int]
@@ -27,7 +26,7 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
         return  # another repository has taken the name; the next poll learns the new one
     found = (task.repo.id, task.ref.number) if task else asked
     if task and asked and asked != found:
-        _follow_transfer(session, asked, task, reading.ended)
+        follow_transfer(session, asked, task, reading.ended)
     if found is None:
         return
     look = session.get(Look, found)
@@ -59,12 +58,13 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
 
 def record_side_read(
     session: Session, asked: TaskId, failure: Failure | None, began: datetime, timing: Timing, branch: str | None = None
-) -> list[Look]:
-    """The result for a pull request, or for an issue without records. Return the looks that it woke."""
+) -> None:
+    """The result for a pull request, with its branch, or for an issue without records."""
     look = session.get(Look, asked)
-    woken = looks.wake_branch(session, asked[0], branch, began) if branch else []
+    if branch:
+        looks.wake_branch(session, asked[0], branch, began)
     if look is None or look.kind == LookKind.TASK:
-        return woken
+        return
     if failure:
         retire = look.kind == LookKind.PULL or _may_retire(session, look, failure, None)
         _keep(session, look, next_look.after_failure(look, failure, None, began, timing, may_retire=retire))
@@ -72,7 +72,6 @@ def record_side_read(
         _keep(session, look, look.moved_at is not None and look.moved_at > began)
     else:
         _keep(session, look, next_look.after_nothing(look, began, timing))
-    return woken
 
 
 def record_unchanged_probe(session: Session, asked: TaskId, began: datetime, timing: Timing) -> None:
@@ -116,27 +115,3 @@ def _note_without_state(session: Session, look: Look, task: Task | None, began: 
         last.branch = task.branch[:600]
     if task and (card := tasks.card_of(last)):
         last.card = card.model_copy(update={"issue_open": task.issue.is_open}).model_dump_json(exclude_defaults=True)
-
-
-def _follow_transfer(session: Session, old: TaskId, task: Task, now: datetime) -> None:
-    """The issue now lives in another repository. Watches on the issue itself go with it, threads and all."""
-    repo, number = task.repo, task.ref.number
-    for channel, found in watches.covering(session, *old).items():
-        watch = next((watch for watch in found if watch.number != WHOLE_REPOSITORY), None)
-        if watch and session.get(Repository, repo.id) is None:
-            session.add(Repository(id=repo.id, name=repo.name, private=repo.private, feed_cursor=EMPTY_CURSOR))
-            session.flush()
-        if watch:
-            watches.carry_over(session, watch, repo.id, number, now)
-            if heir := session.get(Watch, (channel, repo.id, number)):
-                heir.setting, heir.had_first_look = watch.setting, watch.had_first_look
-            session.delete(watch)
-        if watches.is_watching(session, channel, repo.id, number) and not session.get(
-            Following, (channel, repo.id, number)
-        ):
-            for table in (Following, Outbox):
-                here = (col(table.channel) == channel, col(table.repo_id) == old[0], col(table.number) == old[1])
-                session.exec(update(table).where(*here).values(repo_id=repo.id, number=number))
-    for gone in (Following, LastVerdict, Look):
-        session.exec(delete(gone).where(col(gone.repo_id) == old[0], col(gone.number) == old[1]))
-    watches.forget_unwatched(session, old[0])

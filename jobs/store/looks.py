@@ -26,7 +26,7 @@ def request(
     if look is None:
         session.add(look := Look(repo_id=repo_id, number=number, kind=kind, priority=priority, due_at=now))
         return look
-    look.priority = min(look.priority, priority) if look.due_at <= now or look.probe else priority
+    look.priority = min(look.priority, priority)
     look.due_at, look.probe = min(look.due_at, now), None
     look.kind = kind if kind is LookKind.TASK else look.kind
     return look

@@ -82,13 +82,15 @@ def add(
     return watch, True
 
 
-def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: datetime) -> None:
-    """Let a watch on an issue also cover the issue that takes its place."""
-    if session.get(Watch, (watch.channel, repo_id, number)) is None:
-        heir = Watch(channel=watch.channel, repo_id=repo_id, number=number, created_at=watch.created_at)
-        heir.had_first_look = True
-        session.add(heir)
-        looks.wake(session, repo_id, number, now)
+def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: datetime) -> Watch | None:
+    """Watch the issue that takes a watched one's place, unless the channel has already watched or muted it."""
+    if session.get(Watch, (watch.channel, repo_id, number)):
+        return None
+    heir = Watch(channel=watch.channel, repo_id=repo_id, number=number, created_at=watch.created_at)
+    heir.had_first_look = True
+    session.add(heir)
+    looks.wake(session, repo_id, number, now)
+    return heir
 
 
 def remove(session: Session, channel: str, repo_id: int, number: int, now: datetime) -> None:

@@ -34,7 +34,7 @@ async def disturb(stage, chance):
             await stage.poll()
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", [*range(6), 34, 219])
 async def test_polling_alone_catches_up(stage, seed):
     chance = random.Random(seed)
     await stage.start(gtp_sweep_minutes="500000")

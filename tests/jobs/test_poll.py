@@ -11,7 +11,7 @@ from bot.demo.agent import CONDITIONS
 from bot.demo.world import Fault
 from jobs.hints import Hint, take_hint
 from tests.support.keys import app_key
-from tests.support.slack import execute, notices, text_of, watch, working
+from tests.support.slack import dump, execute, notices, text_of, watch, working
 
 
 async def requests_of_a_poll(stage):
@@ -287,10 +287,20 @@ async def test_a_finished_task_that_becomes_unreadable_keeps_quiet(stage):
     await stage.poll(2)
     agent.repo.check_runs.clear()
     agent.say("Thanks")
-    await stage.poll(3)
+    await stage.poll(4)
     await stage.wait(hours=1)
     assert len(stage.slack.messages) == 1
     assert len(await requests_of_a_poll(stage)) == 2
+
+
+async def test_a_fault_of_ours_in_one_task_is_told_as_unreadable(stage, monkeypatch):
+    agent = working(stage)
+    await watch(stage, agent)
+    monkeypatch.setattr("jobs.transitions.make_card", None)
+    agent.stop()
+    await stage.poll()
+    await stage.wait(minutes=31)
+    assert agent.url in dump(notices(stage, "could not be read"))
 
 
 async def test_a_missing_repository_is_asked_about_less_and_less(stage):

@@ -1,0 +1,43 @@
+"""An issue that was moved to another repository. Watches on the issue itself go with it, threads and all."""
+
+from datetime import datetime
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col
+
+from gtp_reader.protocol.task import Task
+from jobs.feed import Cursor
+from jobs.store import watches
+from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, Outbox, Repository, Watch
+
+
+def follow_transfer(session: Session, old: tuple[int, int], task: Task, now: datetime) -> None:
+    for channel, found in watches.covering(session, *old).items():
+        for watch in found:
+            if watch.number != WHOLE_REPOSITORY:
+                _move_watch(session, watch, task, now)
+        _move_thread(session, channel, old, task)
+    for table in (Following, LastVerdict, Look):
+        session.exec(delete(table).where(col(table.repo_id) == old[0], col(table.number) == old[1]))
+    watches.forget_unwatched(session, old[0])
+
+
+def _move_watch(session: Session, watch: Watch, task: Task, now: datetime) -> None:
+    repo = task.repo
+    if session.get(Repository, repo.id) is None:
+        session.add(
+            Repository(id=repo.id, name=repo.name, private=repo.private, feed_cursor=Cursor().model_dump_json())
+        )
+        session.flush()
+    if heir := watches.carry_over(session, watch, repo.id, task.ref.number, now):
+        heir.setting, heir.had_first_look = watch.setting, watch.had_first_look
+    session.delete(watch)
+
+
+def _move_thread(session: Session, channel: str, old: tuple[int, int], task: Task) -> None:
+    new = (channel, task.repo.id, task.ref.number)
+    if not watches.is_watching(session, *new) or session.get(Following, new) is not None:
+        return
+    for table in (Following, Outbox):
+        here = (col(table.channel) == channel, col(table.repo_id) == old[0], col(table.number) == old[1])
+        session.exec(update(table).where(*here).values(repo_id=task.repo.id, number=task.ref.number))
