@@ -58,11 +58,14 @@ def apply_to_github(rule: "Callable[[Facts], T]") -> T:
     from gtp_reader.github.source import Source
     from gtp_reader.read import settle
 
-    async def run(client: "Client") -> T:
-        async with client:
-            return await settle(Source(client), rule)
+    results: list[T] = []  # not returned, since Python 3.11's asyncio.run takes the repr of its result
 
-    return asyncio.run(run(github()))
+    async def run(client: "Client") -> None:
+        async with client:
+            results.append(await settle(Source(client), rule))
+
+    asyncio.run(run(github()))
+    return results[0]
 
 
 def why_not_an_issue(text: str) -> Line | None:

@@ -5,7 +5,8 @@ import asyncio
 from bot.demo.github import GitHub
 from gtp_reader.github.connect import connect
 from gtp_reader.github.source import Source
-from gtp_reader.read import read_report, settle
+from gtp_reader.protocol.report import assess
+from gtp_reader.read import settle
 from gtp_reader.settings import ReaderSettings
 
 API = "http://127.0.0.1:9"
@@ -17,19 +18,18 @@ def client_for(github, **settings):
 
 
 def apply(world, rule, guard=None):
+    results = []  # Python 3.11's asyncio.run takes the repr of its result, which would swamp a benchmark
+
     async def run():
         async with client_for(GitHub(world)) as client:
-            return await settle(Source(client, guard=guard), rule)
+            results.append(await settle(Source(client, guard=guard), rule))
 
-    return asyncio.run(run())
+    asyncio.run(run())
+    return results[0]
 
 
 def report_on(world, ref, guard=None):
-    async def run():
-        async with client_for(GitHub(world)) as client:
-            return await read_report(Source(client, guard=guard), ref, world.clock)
-
-    return asyncio.run(run())
+    return apply(world, lambda facts: assess(facts, ref, world.clock.now()), guard)
 
 
 def report(agent, guard=None):
