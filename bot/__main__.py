@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 
@@ -10,6 +11,8 @@ def main() -> None:
     gc.set_threshold(100_000)
     # httpx would import its own command line, and with it rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+    # pydantic would search every installed package for plugins.
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # A record goes to GitHub, and JSON to a script, as UTF-8 with LF, whatever the locale says.
