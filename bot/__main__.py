@@ -5,10 +5,12 @@ import io
 import os
 import sys
 
+GC_THRESHOLD = 100_000
+
 
 def main() -> None:
     # Start-up makes many objects and no garbage; collecting it, then and at exit, takes a fifth of `gtp status`.
-    gc.set_threshold(100_000)
+    gc.set_threshold(GC_THRESHOLD)
     # httpx would import its own command line, and with it rich and pygments.
     sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # pydantic would search every installed package for plugins.
