@@ -43,8 +43,7 @@ def scale_rows():
 
 
 def comments_rows():
-    comments.measure(2)  # builds the models
-    found = {count: comments.measure(count) for count in (100, 1_000, 10_000)}
+    found = comments.measure((100, 1_000, 10_000))
     for count, (seconds, megabytes) in found.items():
         yield f"{count:,} records, CPU seconds", seconds, None
         yield f"{count:,} records, MB", megabytes, None

@@ -9,23 +9,37 @@ from bot.demo.clock import FakeClock
 from bot.demo.world import World
 from tests.support.reading import report
 
-RUNS = 5
+ROUNDS = 5
 
 
-def cpu_seconds(agent):
-    began = time.process_time()
-    assert report(agent).recovery.stop_comment
-    return time.process_time() - began
-
-
-def measure(count):
+def crowded_issue(count):
     """The worst case: every comment is another Contract, and so another problem."""
     agent = Agent(World(FakeClock()))
     for _ in range(count):
         agent.contract()
-    seconds = statistics.median(cpu_seconds(agent) for _ in range(RUNS))
+    return agent
+
+
+def cpu_seconds(agent, readings):
+    began = time.process_time()
+    for _ in range(readings):
+        assert report(agent).recovery.stop_comment
+    return (time.process_time() - began) / readings
+
+
+def peak_megabytes(agent):
     tracemalloc.start()
     report(agent)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return seconds, peak / 2**20
+    return peak / 2**20
+
+
+def measure(counts):
+    report(crowded_issue(2))  # builds the models
+    agents = {count: crowded_issue(count) for count in counts}
+    # A shared machine's speed drifts, so the sizes take turns, and each turn reads as many comments.
+    rounds = [{count: cpu_seconds(agents[count], max(counts) // count) for count in counts} for _ in range(ROUNDS)]
+    return {
+        count: (statistics.median(times[count] for times in rounds), peak_megabytes(agents[count])) for count in counts
+    }
