@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Awaitable
 
 from bot.settings import Settings
-from bot.slack.api import SlackApi
+from bot.slack.api import TOKEN_REFUSED, SlackApi
 from gtp_reader.github.app_auth import AppAuth
 from gtp_reader.github.client import Client
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
-from jobs.messenger import DeliveryError, Trouble
+from jobs.messenger import DeliveryError
 
 _PATIENCE = 3
 
@@ -46,7 +46,7 @@ async def _is_refused(attempt: Awaitable[object]) -> bool:
     try:
         await asyncio.wait_for(attempt, _PATIENCE)
     except DeliveryError as error:
-        return error.trouble in (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
+        return error.trouble in TOKEN_REFUSED
     except GitHubError as error:
         return error.kind is FailureKind.UNAUTHORIZED
     except TimeoutError:

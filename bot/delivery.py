@@ -7,7 +7,7 @@ from typing import Any
 
 import structlog
 
-from bot.slack.api import NO_UNFURLING, Json, SlackApi
+from bot.slack.api import NO_UNFURLING, Json, SlackApi, is_external
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
 from jobs.messages import Alert
@@ -92,22 +92,12 @@ class SlackMessenger:
         return await self._search("conversations.history", envelope, since)
 
     async def _search(self, method: str, envelope: Envelope, since: datetime, **arguments: Any) -> Posted | None:
-        oldest, cursor = f"{since.timestamp() - _CLOCK_SKEW:.6f}", None
-        while True:
-            page = await self._slack.call(
-                method,
-                channel=envelope.channel,
-                oldest=oldest,
-                include_all_metadata="true",
-                limit=200,
-                cursor=cursor,
-                **arguments,
-            )
-            for message in page.get("messages", []):
-                if ((message.get("metadata") or {}).get("event_payload") or {}).get("key") == envelope.key:
-                    return Posted(message["ts"], message.get("thread_ts") not in (None, message["ts"]))
-            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-                return None
+        oldest = f"{since.timestamp() - _CLOCK_SKEW:.6f}"
+        query = {"channel": envelope.channel, "oldest": oldest, "include_all_metadata": "true", "limit": 200}
+        async for message in self._slack.items(method, "messages", **query, **arguments):
+            if ((message.get("metadata") or {}).get("event_payload") or {}).get("key") == envelope.key:
+                return Posted(message["ts"], message.get("thread_ts") not in (None, message["ts"]))
+        return None
 
     async def is_shared(self, channel: str) -> bool:
         is_shared, until = self._sharing.get(channel, (False, 0.0))
@@ -121,7 +111,3 @@ class SlackMessenger:
             is_shared = True
         self._sharing[channel] = is_shared, self._clock.monotonic() + _REMEMBER_SHARING[is_shared]
         return is_shared
-
-
-def is_external(channel: Json) -> bool:
-    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))

@@ -10,10 +10,9 @@ from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session
 
 from bot.credentials import github_setting, try_app_token, try_github
-from bot.delivery import is_external
 from bot.services import slack_session
 from bot.settings import Settings
-from bot.slack.api import SCOPES, SlackApi
+from bot.slack.api import SCOPES, TOKEN_REFUSED, SlackApi, has_the_bot, is_external
 from gtp_reader.clock import Clock
 from gtp_reader.github.app_auth import AppAuth
 from gtp_reader.github.client import Client
@@ -163,7 +162,7 @@ async def _slack(slack: SlackApi, settings: Settings, watched: Watched, private:
 
 
 def _slack_fault(error: DeliveryError, setting: str) -> Finding:
-    is_refusal = error.trouble in (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
+    is_refusal = error.trouble in TOKEN_REFUSED
     return Finding("fault", f"setting.{setting}") if is_refusal else _finding("fault", "slack_down", cause=error.code)
 
 
@@ -177,7 +176,7 @@ async def _channel(slack: SlackApi, channel: str, bot: str, *, hides_if_shared: 
     name = f"#{info['name']} ({channel})" if info.get("name") else channel
     if info.get("is_archived"):
         return _finding("fault", "channel_archived", channel=name)
-    if not (info.get("is_member") or info.get("is_im")):
+    if not has_the_bot(info):
         return _finding("fault", "channel_uninvited", channel=name, bot=bot)
     if hides_if_shared and is_external(info):
         return _finding("warning", "channel_shared", channel=name)

@@ -14,6 +14,7 @@ from jobs.card import Data
 # Monday is 0.
 WEEKDAYS = (0, 1, 2, 3, 4)
 EVERY_DAY = (0, 1, 2, 3, 4, 5, 6)
+GROUP_MENTIONS = ("here", "channel")
 _DAYTIME = range(9, 18)
 
 
@@ -56,7 +57,7 @@ class Schedule(Data):
 class Preferences(Data):
     alerts: tuple[AlertKind, ...] = (AlertKind.HALT, AlertKind.DONE, AlertKind.STOPPED)
     quiet_hours: int = 24
-    # User ids, and "here" or "channel".
+    # User ids, and any of GROUP_MENTIONS.
     mentions: tuple[str, ...] = ()
     reminders: bool = True
     # None follows the installation's language.
@@ -75,7 +76,3 @@ def _zones() -> dict[str, str]:
 def find_zone(name: str) -> str | None:
     """The IANA name for a zone or its city, in any letter case."""
     return _zones().get(name.strip().lower().replace(" ", "_"))
-
-
-def zone_names() -> list[str]:
-    return sorted(set(_zones().values()))

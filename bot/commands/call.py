@@ -4,8 +4,8 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from bot.delivery import is_external
 from bot.services import Services
+from bot.slack.api import is_external
 from bot.views.blocks import View
 from bot.views.document import Document, paragraph
 from bot.views.wording import Words

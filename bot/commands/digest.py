@@ -39,7 +39,7 @@ async def digest(call: Call, arguments: list[str]) -> Answer:
     assert first
 
     def view(words: Words) -> Document:
-        when, date = schedule_line(words, schedule), date_line(words, schedule, first)
+        when, date = schedule_line(words, schedule), date_line(words, schedule.local(first))
         return [paragraph(words("digest.scheduled", user=call.user, when=when, date=date))]
 
     return Answer(view, public=True)

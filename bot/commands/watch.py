@@ -2,6 +2,7 @@
 
 from bot.commands.call import Answer, Call, RefusedError, issue_or_repo, refusal, saying
 from bot.commands.reading import read_for, read_task
+from bot.slack.api import has_the_bot
 from bot.views import card
 from bot.views.document import Document, Line, join, paragraph
 from bot.views.preferences import schedule_line
@@ -46,8 +47,7 @@ async def require_membership(call: Call) -> None:
         return
     slack = call.services.slack
     try:
-        info = await slack.channel(call.channel)
-        can_post = bool(info.get("is_member") or info.get("is_im"))
+        can_post = has_the_bot(await slack.channel(call.channel))
     except DeliveryError as error:
         # A conversation that the bot has no scope to see is a DM. Any other failure says nothing, and alerts will wait.
         can_post = error.trouble not in (Trouble.CHANNEL_UNUSABLE, Trouble.NOT_PERMITTED)

@@ -1,6 +1,7 @@
 """Slack's Web API, with each failure sorted by what to do about it."""
 
 import json
+from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -28,6 +29,7 @@ SCOPES = {
     "users:read": ("users.info",),
 }
 TIMEOUT = 10
+TOKEN_REFUSED = (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
 NO_UNFURLING = {"unfurl_links": False, "unfurl_media": False}
 _DEFAULT_RETRY_AFTER = 30
 _TROUBLES = {
@@ -61,11 +63,18 @@ class Identity:
     team_id: str
     enterprise_id: str | None
     user_id: str
-    bot_id: str | None
     name: str
     team: str
     # None if Slack did not say.
     scopes: frozenset[str] | None
+
+
+def is_external(channel: Json) -> bool:
+    return bool(channel.get("is_ext_shared") or channel.get("is_pending_ext_shared"))
+
+
+def has_the_bot(channel: Json) -> bool:
+    return bool(channel.get("is_member") or channel.get("is_im"))
 
 
 class SlackApi:
@@ -107,6 +116,16 @@ class SlackApi:
         assert isinstance(reply.data, dict)
         return reply.data
 
+    async def items(self, method: str, key: str, **arguments: Any) -> AsyncIterator[Json]:
+        """The list under `key`, through all its pages."""
+        cursor = None
+        while True:
+            page = await self.call(method, cursor=cursor, **arguments)
+            for item in page.get(key, []):
+                yield item
+            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
+                return
+
     def _sort(self, method: str, reply: Any) -> DeliveryError:
         status, data = getattr(reply, "status_code", None) or getattr(reply, "status", 0), getattr(reply, "data", None)
         named = data.get("error") if isinstance(data, dict) else None
@@ -126,7 +145,7 @@ class SlackApi:
             self._blocked_until[method] = self._clock.monotonic() + wait
         if trouble is Trouble.TOKEN_UNUSABLE:
             self._dead_token = code
-        if trouble in (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED) and method == "chat.postMessage":
+        if trouble in TOKEN_REFUSED and method == "chat.postMessage":
             trouble, self._cannot_post = Trouble.TOKEN_UNUSABLE, code
         return DeliveryError(trouble, code, wait)
 
@@ -136,7 +155,6 @@ class SlackApi:
             team_id=found.get("team_id", ""),
             enterprise_id=found.get("enterprise_id"),
             user_id=found.get("user_id", ""),
-            bot_id=found.get("bot_id"),
             name=found.get("user", "gtp"),
             team=found.get("team", ""),
             scopes=None if self._scopes is None else frozenset(scope.strip() for scope in self._scopes.split(",")),
@@ -158,13 +176,9 @@ class SlackApi:
 
     async def channels_of(self, user: str) -> set[str]:
         """The channels that both the user and the bot are in."""
-        found, cursor = set[str](), None
-        while True:
-            types = "public_channel,private_channel"
-            page = await self.call("users.conversations", user=user, types=types, limit=999, cursor=cursor)
-            found |= {channel["id"] for channel in page.get("channels", [])}
-            if not (cursor := page.get("response_metadata", {}).get("next_cursor")):
-                return found
+        types = "public_channel,private_channel"
+        found = self.items("users.conversations", "channels", user=user, types=types, limit=999)
+        return {channel["id"] async for channel in found}
 
     async def respond(self, url: str, message: Json) -> int:
         """Post to a `response_url`. Return the HTTP status, or 0 if there was no answer."""

@@ -7,7 +7,7 @@ from bot.services import Services
 from bot.slack.api import Json
 from bot.views import blocks, guide
 from jobs.digest import compose
-from jobs.messages import DigestRow, Section
+from jobs.messages import DigestRow
 from jobs.messenger import DeliveryError
 from jobs.store import channels, watches
 from jobs.visibility import sight_of
@@ -34,13 +34,11 @@ async def _tasks(services: Services, theirs: set[str]) -> tuple[blocks.View, str
     shown = [channel for channel in await context.database.read(watches.watching_channels) if channel in theirs]
     rows: dict[str, DigestRow] = {}
     languages = set()
-    digest = await context.database.read(compose, "", now)
     for channel in shown:
         sight = await sight_of(context, channel, services.messenger.is_shared)
         for row in sight.only_shown((await context.database.read(compose, channel, now)).rows):
             if row.url not in rows or row.owner:
                 rows[row.url] = row
         languages.add((await context.database.read(channels.preferences, channel)).language)
-    order = list(Section)
-    merged = digest.model_copy(update={"rows": tuple(sorted(rows.values(), key=lambda row: order.index(row.section)))})
-    return partial(guide.home, tasks=merged, channels=shown), languages.pop() if len(languages) == 1 else None
+    view = partial(guide.home, tasks=list(rows.values()), channels=shown, now=now)
+    return view, languages.pop() if len(languages) == 1 else None

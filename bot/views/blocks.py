@@ -8,6 +8,7 @@ from typing import Any
 
 from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text
 from bot.views.wording import Room, Words
+from jobs.preferences import GROUP_MENTIONS
 
 Json = dict[str, Any]
 View = Callable[[Words], Document]
@@ -101,7 +102,7 @@ def _section(line: Line) -> Json:
 
 
 def _element(span: Span) -> Json:
-    if span.mention in ("here", "channel"):
+    if span.mention in GROUP_MENTIONS:
         return {"type": "broadcast", "range": span.mention}
     if span.mention:
         return {"type": "user", "user_id": span.mention}

@@ -89,7 +89,7 @@ def warnings(words: Words, notes: tuple[Note, ...], omitted: int = 0) -> Documen
     if not notes:
         return []
     shown = [words.note(note) for note in notes[: words.room.items]]
-    return [paragraph(words("card.warnings")), _capped(words, shown, len(notes) + omitted)]
+    return [paragraph(words("card.warnings")), capped(words, shown, len(notes) + omitted)]
 
 
 def facts(words: Words, card: Card) -> Paragraph:
@@ -105,7 +105,7 @@ def evidence(words: Words, card: Card) -> Document:
         return []
     shown = [_condition(words, condition) for condition in card.conditions[: words.room.items]]
     title = "card.conditions" if card.conditions[0].url else "card.conditions_only"
-    return [paragraph(words(title)), _capped(words, shown, len(card.conditions) + card.conditions_omitted)]
+    return [paragraph(words(title)), capped(words, shown, len(card.conditions) + card.conditions_omitted)]
 
 
 def _condition(words: Words, condition: Condition) -> Line:
@@ -122,7 +122,7 @@ def gates(words: Words, card: Card) -> Document:
     return [Paragraph([words("card.gates"), *lines])]
 
 
-def _capped(words: Words, lines: list[Line], total: int) -> Items:
+def capped(words: Words, lines: list[Line], total: int) -> Items:
     return Items([*lines, words("list.more", count=total - len(lines))] if total > len(lines) else lines)
 
 

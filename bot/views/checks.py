@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from bot.views import card
 from bot.views.card import bold, tokens
-from bot.views.document import Document, Items, Line, join, paragraph
+from bot.views.document import Document, Line, join, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.carrier import MARKER, Carrier, has_marker, near_miss
 from gtp_reader.protocol.preflight import Preflight, Projection
@@ -41,9 +41,7 @@ def form(words: Words, name: str, body: str, carrier: Carrier | None) -> Documen
     if carrier.record:
         return [paragraph(bold(words("check.valid", name=name, type=carrier.record.type.capitalize())))]
     errors = [error_line(words, error) for error in carrier.errors[: min(words.room.items, 50)]]
-    if len(carrier.errors) > len(errors):
-        errors.append(words("list.more", count=len(carrier.errors) - len(errors)))
-    return [paragraph(bold(words("check.invalid", name=name))), Items(errors)]
+    return [paragraph(bold(words("check.invalid", name=name))), card.capped(words, errors, len(carrier.errors))]
 
 
 def projection(words: Words, name: str, body: str, result: Preflight, index: int) -> Document:

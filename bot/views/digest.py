@@ -1,7 +1,11 @@
 """The digest."""
 
+from collections.abc import Sequence
+from datetime import datetime
+
 from bot.views.card import bold, tokens
 from bot.views.document import Document, Line, join, paragraph
+from bot.views.preferences import date_line
 from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from jobs.messages import Digest, DigestRow, Section
@@ -14,18 +18,17 @@ def digest(words: Words, message: Digest) -> Document:
     if not message.rows:
         return [paragraph(words("digest.empty"))]
     needing = sum(row.section in _NEEDS_A_PERSON for row in message.rows)
-    day = message.local_date
-    date = words("digest.date", month=day.month, day=day.day, weekday=day.weekday())
+    date = date_line(words, message.local_date)
     headline = words("digest.needs_attention" if needing else "digest.all_well", date=date, count=needing)
-    return [paragraph(bold(headline)), *sections(words, message)]
+    return [paragraph(bold(headline)), *sections(words, message.rows, message.made_at)]
 
 
-def sections(words: Words, message: Digest) -> Document:
+def sections(words: Words, tasks: Sequence[DigestRow], now: datetime) -> Document:
     document: Document = []
     for section in Section:
-        if rows := [row for row in message.rows if row.section is section]:
+        if rows := [row for row in tasks if row.section is section]:
             document.append(paragraph(bold(words(f"digest.section.{section}", count=len(rows)))))
-            document += task_list(_room_for(words, section), rows, lambda row: _detail(words, row, message))
+            document += task_list(_room_for(words, section), rows, lambda row: _detail(words, row, now))
     return document
 
 
@@ -36,9 +39,9 @@ def _room_for(words: Words, section: Section) -> Words:
     return weighted(words, 0.7, most_names=_MOST_CALM_NAMES)
 
 
-def _detail(words: Words, row: DigestRow, message: Digest) -> Line:
+def _detail(words: Words, row: DigestRow, now: datetime) -> Line:
     if row.section is Section.UNREADABLE:
-        return failure_detail(words, row, message.made_at)
+        return failure_detail(words, row, now)
     if row.section is Section.QUIET and row.since:
-        return join([tokens(row.state, None), words("row.silent", age=words.duration(message.made_at - row.since))])
-    return state_detail(words, row, message.made_at)
+        return join([tokens(row.state, None), words("row.silent", age=words.duration(now - row.since))])
+    return state_detail(words, row, now)

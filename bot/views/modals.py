@@ -8,7 +8,7 @@ from bot.views.blocks import Json, View, plain_text
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.urls import IssueRef
 from jobs.card import Data
-from jobs.preferences import EVERY_DAY, AlertKind, Preferences, Schedule, find_zone
+from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule, find_zone
 
 CHECK = "gtp_check"
 SETTINGS = "gtp_settings"
@@ -87,7 +87,7 @@ def settings(words: Words, channel: str, shown: Preferences) -> Json:
         hint = words.text(f"settings.hint.{name}") if words.has(f"settings.hint.{name}") else None
         return _input(name, words.text(f"settings.name.{name}"), element, optional=optional, hint=hint)
 
-    users = [name for name in shown.mentions if name not in ("here", "channel")]
+    users = [name for name in shown.mentions if name not in GROUP_MENTIONS]
     people: Json = {"type": "multi_users_select", "max_selected_items": MAX_MENTIONS} | (
         {"initial_users": users} if users else {}
     )
@@ -106,7 +106,7 @@ def settings(words: Words, channel: str, shown: Preferences) -> Json:
         ),
         field("quiet_hours", hours | {"min_value": "1", "max_value": str(MAX_QUIET_HOURS)}, optional=False),
         field("mentions", people),
-        field("groups", _checkboxes([(f"@{name}", name, name in shown.mentions) for name in ("here", "channel")])),
+        field("groups", _checkboxes([(f"@{name}", name, name in shown.mentions) for name in GROUP_MENTIONS])),
         field("reminders", _checkboxes([(words.text("settings.remind"), "on", shown.reminders)])),
         field("language", language, optional=False),
         {"type": "divider"},

@@ -1,11 +1,11 @@
 """A channel's settings in words."""
 
-from datetime import datetime
+from datetime import date
 
 from bot.views.document import Document, Items, Line, Span, paragraph
 from bot.views.wording import Listed, Words
 from jobs.messages import SettingsChanged
-from jobs.preferences import EVERY_DAY, WEEKDAYS, Preferences, Schedule
+from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, WEEKDAYS, Preferences, Schedule
 
 
 def schedule_line(words: Words, schedule: Schedule) -> Line:
@@ -18,14 +18,13 @@ def schedule_line(words: Words, schedule: Schedule) -> Line:
     return words("schedule.when", time=f"{schedule.at:%H:%M}", zone=schedule.zone, days=days)
 
 
-def date_line(words: Words, schedule: Schedule, moment: datetime) -> Line:
-    local = schedule.local(moment)
-    return words("digest.date", month=local.month, day=local.day, weekday=local.weekday())
+def date_line(words: Words, day: date) -> Line:
+    return words("digest.date", month=day.month, day=day.day, weekday=day.weekday())
 
 
 def _described(words: Words, preferences: Preferences) -> dict[str, Line]:
     # A mention here would ping, and only a halt may do that: people are counted, not named.
-    groups: list[Line] = [(Span(f"@\u2060{name}"),) for name in preferences.mentions if name in ("here", "channel")]
+    groups: list[Line] = [(Span(f"@\u2060{name}"),) for name in preferences.mentions if name in GROUP_MENTIONS]
     people = len(preferences.mentions) - len(groups)
     return {
         "alerts": words("settings.chosen_alerts", kinds=Listed(preferences.alerts)),

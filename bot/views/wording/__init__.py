@@ -22,6 +22,7 @@ from typing import Any
 from urllib.parse import quote, unquote
 
 from bot.views.document import Line, Span, join, plain
+from gtp_reader.protocol.urls import WEB
 from jobs.card import Note
 
 LANGUAGES = ("en", "ja")
@@ -40,7 +41,7 @@ _LABELS = [
     (re.compile(r"[^/]+/[^/]+/(?:blob/\w+|tree)/(?P<name>.+)"), "label.name"),
     (re.compile(r"(?P<name>.*)", re.DOTALL), "label.name"),
 ]
-_WEB = "https://github.com/"
+_WEB = f"{WEB}/"
 _LONGEST_URL = 500
 
 

@@ -113,7 +113,8 @@ def test_long_lists(world, count, repos, language):
         stored.ReadableAgain(rows=rows),
     ):
         assert_sound(sent(message), language)
-    assert_sound(partial(guide.home, tasks=digest, channels=[f"C{n}" for n in range(repos)]), language)
+    channels = [f"C{n}" for n in range(repos)]
+    assert_sound(partial(guide.home, tasks=digest.rows, channels=channels, now=digest.made_at), language)
     if count <= 200:
         batch = dump(assert_sound(sent(stored.Batch(rows=rows, has_new_halt=True)), language))
         assert all(f"#{item.number}" in batch for item in rows)
