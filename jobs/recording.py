@@ -30,7 +30,8 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
     if found is None:
         return
     look = session.get(Look, found)
-    if not watches.covering(session, *found):
+    listeners = watches.covering(session, *found)
+    if not listeners:
         _keep(session, look, False)
         return
     if task and (repo := session.get(Repository, task.repo.id)):
@@ -48,7 +49,7 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
         )
         _note_without_state(session, look, task, reading.began)
     else:
-        again = record_verdict(session, reading, timing)
+        again = record_verdict(session, reading, listeners, timing)
         if looks.is_tracked(session, *found):
             needed = next_look.after_verdict(look, reading.report, reading.began, timing, again=again)
         else:

@@ -51,11 +51,10 @@ class Reading:
     hold_until: datetime | None = None
 
 
-def record_verdict(session: Session, reading: Reading, timing: Timing) -> bool:
+def record_verdict(session: Session, reading: Reading, listeners: dict[str, list[Watch]], timing: Timing) -> bool:
     """Return whether the task must be read again at the next poll."""
     task = reading.report.verdict.task
     assert task
-    listeners = watches.covering(session, task.repo.id, task.ref.number)
     last = session.get(LastVerdict, (task.repo.id, task.ref.number))
     if last and reading.began < last.read_began <= reading.ended:
         return True  # a later read has overtaken this one; one dated in the future means that the clock was set back

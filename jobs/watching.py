@@ -127,5 +127,6 @@ def _drop_withdrawn(session: Session, wanted: Sequence[StandingWatch], now: date
             session.flush()
             if watch.number == WHOLE_REPOSITORY:
                 watches.remove(session, watch.channel, watch.repo_id, watch.number, now)
-            watches.forget_unwatched(session, watch.repo_id)
+            else:
+                watches.forget_unwatched(session, watch.repo_id)
     return present

@@ -21,8 +21,6 @@ _LEADER_LOCK = 0x67747002
 
 
 class Leadership(Protocol):
-    is_leader: bool
-
     async def confirm(self) -> bool:
         """Take the lead if it is free, and say whether this process has it now."""
 
@@ -36,8 +34,6 @@ def leadership_for(url: URL, period: timedelta) -> Leadership:
 
 class FileLeadership:
     """An SQLite file has one server."""
-
-    is_leader = True
 
     def __init__(self, path: Path) -> None:
         if not path.resolve().parent.is_dir():
@@ -61,7 +57,7 @@ class AdvisoryLeadership:
     """A PostgreSQL session lock. The server ends a session that falls silent, so a frozen leader loses it too."""
 
     def __init__(self, url: URL, period: timedelta) -> None:
-        self.is_leader = False
+        self._is_leader = False
         self._engine = make_engine(url, poolclass=NullPool, isolation_level="AUTOCOMMIT")
         self._silence_ms = int(max(period.total_seconds(), 5) * 1000)
         self._connection: Connection | None = None
@@ -72,15 +68,15 @@ class AdvisoryLeadership:
 
     def _confirm(self) -> bool:
         with self._turn:
-            was_leader = self.is_leader
+            was_leader = self._is_leader
             try:
                 query = "SELECT true" if was_leader else f"SELECT pg_try_advisory_lock({_LEADER_LOCK})"
-                self.is_leader = bool(self._connected().exec_driver_sql(query).scalar())
+                self._is_leader = bool(self._connected().exec_driver_sql(query).scalar())
             except DBAPIError:
                 self._disconnect()
-            if self.is_leader != was_leader:
-                log.info("took the lead" if self.is_leader else "lost the lead")
-            return self.is_leader
+            if self._is_leader != was_leader:
+                log.info("took the lead" if self._is_leader else "lost the lead")
+            return self._is_leader
 
     def _connected(self) -> Connection:
         if self._connection is None:
@@ -89,7 +85,7 @@ class AdvisoryLeadership:
         return self._connection
 
     def _disconnect(self) -> None:
-        connection, self._connection, self.is_leader = self._connection, None, False
+        connection, self._connection, self._is_leader = self._connection, None, False
         if connection:
             with suppress(DBAPIError):
                 connection.close()

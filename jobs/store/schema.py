@@ -33,12 +33,13 @@ def schema_versions() -> list[str]:
 
 
 def refuse_unknown(versions: list[str], tables: set[str]) -> None:
-    if unknown := set(versions) - set(schema_versions()):
+    known = schema_versions()
+    if unknown := set(versions) - set(known):
         raise UnusableDatabaseError("newer", min(unknown))
     if not versions and tables & SQLModel.metadata.tables.keys():
         raise UnusableDatabaseError("foreign")
     missing = SQLModel.metadata.tables.keys() - tables - set(THROWAWAY)
-    if versions == schema_versions()[-1:] and missing:
+    if versions == known[-1:] and missing:
         raise UnusableDatabaseError("damaged", f"no table {min(missing)}")
 
 
