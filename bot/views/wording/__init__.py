@@ -1,4 +1,4 @@
-"""Every sentence, by key, in each language.
+"""Every sentence, by key. Each language has a folder, with a file for each area. Protocol tokens are never translated.
 
 A template may hold `code`, **bold**, [a link]({url}) and {name:form} placeholders. The forms are:
 
@@ -51,7 +51,10 @@ def catalogue(language: str) -> dict[str, str]:
         for name, value in table.items():
             yield from flatten(value, f"{prefix}{name}.") if isinstance(value, dict) else [(prefix + name, value)]
 
-    return dict(flatten(tomllib.loads(Path(__file__).with_name(f"{language}.toml").read_text("utf-8")), ""))
+    entries: dict[str, str] = {}
+    for file in Path(__file__).with_name(language).glob("*.toml"):
+        entries.update(flatten(tomllib.loads(file.read_text("utf-8")), ""))
+    return entries
 
 
 @dataclass(frozen=True)
