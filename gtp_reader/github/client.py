@@ -1,6 +1,7 @@
 """GET requests to GitHub's REST API, with redirects, retries and rate limits."""
 
 import asyncio
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from types import TracebackType
@@ -19,6 +20,7 @@ JSON = "application/vnd.github+json"
 MAX_REPLY_BYTES = 32 * 2**20
 _MAX_REPLY_SECONDS = 30
 _MAX_REDIRECTS = 3
+_LONGEST_REASON = 300
 _RETRY_DELAYS = (0.2, 0.8)
 _REDIRECTS = (301, 302, 307, 308)
 _KINDS = {
@@ -43,7 +45,19 @@ def error_for(status: int, headers: Mapping[str, str], content: bytes) -> GitHub
     limited = "retry-after" in headers or headers.get("x-ratelimit-remaining") == "0"
     if status == 403 and (limited or b"rate limit" in content[:2000].lower()):
         return GitHubError(FailureKind.RATE_LIMITED, status)
-    return GitHubError(FailureKind.SERVER_ERROR if status >= 500 else _KINDS.get(status, FailureKind.BAD_REPLY), status)
+    kind = FailureKind.SERVER_ERROR if status >= 500 else _KINDS.get(status, FailureKind.BAD_REPLY)
+    return GitHubError(kind, status, _reason_in(content) if kind is FailureKind.FORBIDDEN else None)
+
+
+def _reason_in(content: bytes) -> str | None:
+    try:
+        message = json.loads(content)["message"]
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return None
+    if not isinstance(message, str):
+        return None
+    printable = "".join(character if character.isprintable() else " " for character in message[:_LONGEST_REASON])
+    return printable.strip() or None
 
 
 class Client:

@@ -4,6 +4,9 @@ from gtp_reader.protocol.facts import FailureKind
 
 
 class GitHubError(Exception):
-    def __init__(self, kind: FailureKind, status: int | None = None) -> None:
+    def __init__(self, kind: FailureKind, status: int | None = None, reason: str | None = None) -> None:
+        """`reason` is GitHub's own text, which stays out of `args` and so out of logs."""
         super().__init__(kind, status)
-        self.kind, self.status = kind, status
+        self.kind = kind
+        self.status = status
+        self.reason = reason

@@ -55,9 +55,10 @@ class Repository(Payload[facts.Repository]):
     full_name: str
     default_branch: Text
     private: bool
+    archived: bool = False
 
     def fact(self) -> facts.Repository:
-        return facts.Repository(self.id, self.full_name, self.default_branch, self.private)
+        return facts.Repository(self.id, self.full_name, self.default_branch, self.private, self.archived)
 
 
 class Issue(_Numbered[facts.Issue]):

@@ -45,7 +45,7 @@ class Source:
         except GitHubError as error:
             if error.kind in (FailureKind.NOT_FOUND, FailureKind.GONE, FailureKind.BAD_REPLY):
                 self._pages.cache.drop(endpoint.url)
-            return read.failure(error.kind, error.status)
+            return read.failure(error.kind, error.status, error.reason)
 
     def _value(self, read: Read[Any], items: list[Any]) -> object:
         match read:

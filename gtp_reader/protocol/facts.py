@@ -23,6 +23,7 @@ class Repository:
     name: str
     default_branch: str
     private: bool
+    archived: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,10 +101,20 @@ class FailureKind(StrEnum):
     CHECK_INCOMPLETE = auto()
     SAME_SECOND = auto()
     UNSTABLE = auto()
+    SUSPENDED = auto()
+    TOO_COSTLY = auto()
 
 
 # Failures that say nothing about the task and pass by themselves.
-OUTAGES = frozenset({FailureKind.RATE_LIMITED, FailureKind.SERVER_ERROR, FailureKind.NETWORK, FailureKind.UNAUTHORIZED})
+OUTAGES = frozenset(
+    {
+        FailureKind.RATE_LIMITED,
+        FailureKind.SERVER_ERROR,
+        FailureKind.NETWORK,
+        FailureKind.UNAUTHORIZED,
+        FailureKind.TOO_COSTLY,
+    }
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -113,6 +124,8 @@ class Failure:
     status: int | None = None
     # The kind of thing that was being read: a `Read.subject`.
     subject: str = "issue"
+    # GitHub's own words for a refusal.
+    reason: str | None = None
 
 
 @dataclass(frozen=True)
@@ -127,8 +140,8 @@ class Read(Generic[T]):
         """Where a person would look at it."""
         return f"{WEB}/{self.repo}"
 
-    def failure(self, kind: FailureKind, status: int | None = None) -> Failure:
-        return Failure(kind, self.url, status, self.subject)
+    def failure(self, kind: FailureKind, status: int | None = None, reason: str | None = None) -> Failure:
+        return Failure(kind, self.url, status, self.subject, reason)
 
 
 @dataclass(frozen=True)
