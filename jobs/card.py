@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from gtp_reader.protocol.advisories import Advisory
-from gtp_reader.protocol.facts import Failure
+from gtp_reader.protocol.facts import CheckRead, Failure, FailureKind
 from gtp_reader.protocol.gates import Gate
 from gtp_reader.protocol.history import Problem
 from gtp_reader.protocol.recovery import Way
@@ -83,10 +83,24 @@ class Card(Data):
     repo_id: int | None = None
     private: bool = False
     other_private_repos: tuple[str, ...] = ()
+    # The login of whoever posted the record that halted or ended the task.
+    posted_by: str | None = None
+    by_outsider: bool = False
+    # Nobody can post, push or close anything in an archived repository.
+    archived: bool = False
 
     @property
     def ref(self) -> IssueRef:
         return IssueRef(self.repo, self.number)
+
+
+def failure_key(kind: str, subject: str | None, reason: str | None) -> str:
+    """The wording's `failure.X`, which has a `remedy.X`. Both may use {subject}, and the first also {reason}."""
+    if kind == FailureKind.FORBIDDEN and reason:
+        return "failure.refused"
+    if kind == FailureKind.NOT_FOUND and subject == CheckRead.subject:
+        return "failure.check_not_found"
+    return f"failure.{kind}"
 
 
 @dataclass(frozen=True)
@@ -121,7 +135,10 @@ class Clipper:
         return self.note(f"cause.{problem.cause}", problem.details, problem.urls)
 
     def failure(self, failure: Failure) -> Note:
-        return self.note(f"failure.{failure.kind}", {"subject": failure.subject}, (failure.url,))
+        details: Details = {"subject": failure.subject}
+        if failure.reason:
+            details["reason"] = failure.reason
+        return self.note(failure_key(failure.kind, failure.subject, failure.reason), details, (failure.url,))
 
     def gate(self, gate: Gate) -> Note:
         return self.note(f"gate.{gate.fact}", gate.details, (gate.url,) if gate.url else (), gate.status)
@@ -142,6 +159,7 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
     advisories, advisories_omitted = clip.items([item for item in report.advisories if item.needs_a_person])
     gates = [gate for gate in report.gates if gate.code == "evidence"]
     dropped = gates[len(clip.items(gates)[0]) :]
+    deciding = verdict.deciding_record
     card = Card(
         repo=verdict.ref.repo,
         number=verdict.ref.number,
@@ -162,6 +180,8 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
         advisories=tuple(map(clip.advisory, advisories)),
         advisories_omitted=advisories_omitted,
         other_private_repos=tuple(name for name in report.private_repos if name != verdict.ref.repo),
+        posted_by=deciding.author if deciding else None,
+        by_outsider=bool(deciding and deciding.by_outsider),
     )
     return card.model_copy(update=_about(verdict.task, clip)) if verdict.task else card
 
@@ -187,6 +207,7 @@ def _about(task: Task, clip: Clipper) -> dict[str, object]:
         "issue_open": task.issue.is_open,
         "repo_id": task.repo.id,
         "private": task.repo.private,
+        "archived": task.repo.archived,
         "goal": clip.text(contract.record.goal) if contract else None,
         "branch": clip.text(start.record.branch) if start else None,
         "successor_url": clip.text(stop.record.successor_ref) if stop and stop.record.successor_ref else None,

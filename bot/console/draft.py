@@ -81,7 +81,7 @@ def _print(issue: str, draft: Draft, summary: str | None) -> int:
     nothing = card.bold(words()("draft.refused"))
     if isinstance(outcome, Failure):
         note = _CLIP.failure(outcome)
-        fail([paragraph(nothing, words().note(note), words().note(note, f"remedy.{outcome.kind}"))])
+        fail([paragraph(nothing, words().note(note), card.remedy(words(), note))])
     if isinstance(outcome, CannotDraftError):
         reasons = [words().note(_CLIP.note(f"obstacle.{obstacle}", details)) for obstacle, details in outcome.obstacles]
         fail([paragraph(nothing), Items(reasons)], REFUSED)

@@ -63,8 +63,12 @@ def next_step(words: Words, card: Card) -> Line:
     if card.ways:
         return words(f"next.way.{card.ways[0].kind}")
     if card.state is None and card.why:
-        return words.note(card.why, card.why.key.replace("failure.", "remedy."))
+        return remedy(words, card.why)
     return words(f"next.{situation(card)}", successor=card.successor_url or "")
+
+
+def remedy(words: Words, failure: Note) -> Line:
+    return words.note(failure, failure.key.replace("failure.", "remedy."))
 
 
 def ways_out(words: Words, card: Card) -> Document:

@@ -11,6 +11,8 @@ from gtp_reader.protocol.urls import IssueRef, PullRef
 
 T = TypeVar("T")
 
+_INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
+
 
 def _encodable(value: object) -> object:
     # A lone surrogate cannot be stored or printed. As an escape, it still spoils the JSON that it stood in.
@@ -76,14 +78,27 @@ class Issue(_Numbered[facts.Issue]):
         )
 
 
+class _User(_Fields):
+    login: Text
+    type: str = "User"
+
+
 class Comment(Payload[facts.Comment]):
     id: int
     body: Annotated[str, BeforeValidator(_only_if_record_like)] = ""
     created_at: AwareDatetime
     updated_at: AwareDatetime
+    user: _User | None = None
+    author_association: str | None = None
 
     def fact(self) -> facts.Comment:
-        return facts.Comment(self.id, self.body, self.created_at, self.updated_at)
+        author = self.user.login if self.user else None
+        return facts.Comment(self.id, self.body, self.created_at, self.updated_at, author, self._is_by_outsider())
+
+    def _is_by_outsider(self) -> bool:
+        if self.user and self.user.type == "Bot":
+            return False
+        return self.author_association is not None and self.author_association not in _INSIDERS
 
 
 class _RepositoryId(_Fields):

@@ -43,6 +43,10 @@ class Comment:
     body: str
     created_at: datetime
     updated_at: datetime
+    # None for a deleted account.
+    author: str | None = field(default=None, compare=False)
+    # GitHub lists the author as neither an App nor one of the repository's people.
+    by_outsider: bool = field(default=False, compare=False)
 
     @cached_property
     def carrier(self) -> Carrier | None:

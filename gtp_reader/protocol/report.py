@@ -4,7 +4,16 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from gtp_reader.protocol.advisories import Advisory, advise
-from gtp_reader.protocol.facts import BranchRead, CheckRead, Facts, FailureKind, NoStateError, Repository
+from gtp_reader.protocol.facts import (
+    BranchRead,
+    CheckRead,
+    CheckRun,
+    Facts,
+    FailureKind,
+    NoStateError,
+    Pull,
+    Repository,
+)
 from gtp_reader.protocol.gates import Gate, list_gates
 from gtp_reader.protocol.lookahead import look_ahead
 from gtp_reader.protocol.recovery import Recovery, plan_recovery
@@ -24,6 +33,8 @@ class Report:
     branch_sha: str | None = None
     # Every private repository that had a part in this report.
     private_repos: tuple[str, ...] = ()
+    # When the issue, or a pull request or check run that the verdict relied on, last changed.
+    moved_at: datetime | None = None
 
     @property
     def may_be_lag(self) -> bool:
@@ -63,7 +74,15 @@ def assess(facts: Facts, ref: IssueRef, now: datetime, *, thorough: bool = True)
     gates, advisories = list_gates(facts, verdict), advise(facts, verdict, thorough=thorough)
     reads_branch = task.history.start and task.branch_read in facts.wanted
     branch_sha = facts.peek(task.branch_read) if reads_branch else None
-    return Report(verdict, recovery, gates, advisories, branch_sha, private_repos(facts))
+    return Report(verdict, recovery, gates, advisories, branch_sha, private_repos(facts), _moved_at(facts, task))
+
+
+def _moved_at(facts: Facts, task: Task) -> datetime:
+    values = [facts.known[read] for read in facts.relied_on]
+    items = [item for value in values for item in (value if isinstance(value, tuple) else (value,))]
+    updates = [item.updated_at for item in items if isinstance(item, Pull)]
+    completions = [item.completed_at for item in items if isinstance(item, CheckRun) and item.completed_at]
+    return max([task.issue.updated_at, *updates, *completions])
 
 
 def private_repos(facts: Facts) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from gtp_reader.protocol.claim import examine_claim
-from gtp_reader.protocol.facts import Facts, Failure, FailureKind, IssueRead, NoStateError, Pull
+from gtp_reader.protocol.facts import Comment, Facts, Failure, FailureKind, IssueRead, NoStateError, Pull
 from gtp_reader.protocol.history import Entry, Problem
 from gtp_reader.protocol.records import Done, Stop
 from gtp_reader.protocol.task import Task, home_of, load_task
@@ -38,6 +38,21 @@ class Verdict:
     @property
     def halt_reason(self) -> HaltReason | None:
         return self.problem.reason if self.problem else None
+
+    @property
+    def deciding_record(self) -> Comment | None:
+        """The comment that halted or ended the task."""
+        if self.task is None:
+            return None
+        history = self.task.history
+        if self.problem:
+            newest = max(self.problem.comment_ids)
+            return next(comment for comment in history.carriers if comment.id == newest)
+        if self.state is State.STOPPED and history.stop:
+            return history.stop.comments[0]
+        if self.state is State.DONE and history.claim:
+            return history.claim.comments[0]
+        return None
 
 
 def no_state(ref: IssueRef, failure: Failure, task: Task | None = None) -> Verdict:
