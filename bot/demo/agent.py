@@ -49,9 +49,9 @@ class Agent:
         self.last_acted = max(self.world.clock.now().replace(microsecond=0), self.last_acted + timedelta(seconds=1))
         return self.last_acted
 
-    def say(self, body: str) -> Self:
+    def say(self, body: str, login: str | None = "agent") -> Self:
         at = self.issue.updated_at = self.tick()
-        self.issue.comments.append(Comment(self.world.serial(), body, at, at))
+        self.issue.comments.append(Comment(self.world.serial(), body, at, at, login))
         self.urls["last"] = self.ref.comment_url(self.issue.comments[-1].id)
         return self
 

@@ -10,17 +10,21 @@ from datetime import datetime, timedelta
 
 import httpx
 
-from bot.demo.github_views import Listing, RepoView
+from bot.demo.github_paging import page_of
+from bot.demo.github_views import Json, Listing, RepoView
 from bot.demo.world import Repo, World
 
 _ROUTE = re.compile(r"/(?:repos/([^/]+/[^/]+)|repositories/(\d+))(.*)")
+_TOKEN_LIFE = timedelta(hours=1)
 _PERMISSIONS = dict.fromkeys(("metadata", "issues", "pull_requests", "contents", "checks"), "read")
 
 
 class GitHub(httpx.AsyncBaseTransport):
     def __init__(self, world: World, hourly_limit: int = 5000) -> None:
         self.world, self.hourly_limit = world, hourly_limit
+        # Seconds for each request, and more for each row that it lists, even if the reply is 304.
         self.latency = 0.0
+        self.row_latency = 0.0
         # The status of every reply while it is set.
         self.outage: int | None = None
         # Called before each request. A response that it returns replaces the usual one.
@@ -28,9 +32,14 @@ class GitHub(httpx.AsyncBaseTransport):
         # The owners that have installed the App, and what it may do.
         self.installations: list[str] = []
         self.permissions = dict(_PERMISSIONS)
+        self.suspended: set[str] = set()
+        # For how many seconds a new App token is refused.
+        self.token_warm_up = 0.0
         self.log: list[tuple[int, str]] = []
         self._app_tokens: dict[str, tuple[str, datetime]] = {}
         self._spent = Counter[tuple[str, int]]()
+        # From a repository's id or lower-case name to its name, as last seen.
+        self._names: dict[str, str] = {}
 
     def charged(self, since: int = 0) -> int:
         return sum(status != 304 for status, _ in self.log[since:])
@@ -39,6 +48,8 @@ class GitHub(httpx.AsyncBaseTransport):
         await asyncio.sleep(self.latency)
         response = (self.intercept and self.intercept(request)) or self.respond(request)
         self.log.append((response.status_code, request.url.raw_path.decode()))
+        if longer := response.extensions.get("hang", 0) + self.row_latency * response.extensions.get("rows", 0):
+            await asyncio.sleep(longer)
         return response
 
     def respond(self, request: httpx.Request) -> httpx.Response:
@@ -50,8 +61,8 @@ class GitHub(httpx.AsyncBaseTransport):
             return _refusal(405)
         token, now = request.headers.get("authorization", "").removeprefix("Bearer "), self.world.clock.now()
         account, expires_at = self._app_tokens.get(token, (token, None))
-        if expires_at and expires_at <= now:
-            return _refusal(401)
+        if expires_at and not expires_at - _TOKEN_LIFE + timedelta(seconds=self.token_warm_up) <= now < expires_at:
+            return _refusal(401, "Bad credentials")
         hour = int(now.timestamp() // 3600)
         if self._spent[account, hour] >= self.hourly_limit:
             response = _refusal(403, "API rate limit exceeded")
@@ -66,17 +77,25 @@ class GitHub(httpx.AsyncBaseTransport):
         response.headers.update({f"x-ratelimit-{name}": str(value) for name, value in limits.items()})
         return response
 
-    def _sign_in(self, request: httpx.Request) -> httpx.Response:
-        rows = {
-            owner: {"id": number, "account": {"login": owner}, "permissions": self.permissions}
-            for number, owner in enumerate(self.installations, 1)
+    def _installation(self, number: int, owner: str) -> Json:
+        return {
+            "id": number,
+            "account": {"login": owner},
+            "permissions": self.permissions,
+            "suspended_at": "2026-01-05T09:00:00Z" if owner in self.suspended else None,
         }
+
+    def _sign_in(self, request: httpx.Request) -> httpx.Response:
+        rows = {owner: self._installation(number, owner) for number, owner in enumerate(self.installations, 1)}
         parts = request.url.path.strip("/").split("/")
         if parts == ["app", "installations"]:
             return httpx.Response(200, json=list(rows.values()))
         if parts[0] == "repos":
             return httpx.Response(200, json=rows[parts[1]]) if parts[1] in rows else _refusal(404)
-        token, expires_at = f"ghs_{self.world.serial()}", self.world.clock.now() + timedelta(hours=1)
+        if any(row["suspended_at"] and str(row["id"]) == parts[2] for row in rows.values()):
+            return _refusal(403, "This installation has been suspended")
+        token = f"ghs_{self.world.serial()}"
+        expires_at = self.world.clock.now() + _TOKEN_LIFE
         self._app_tokens[token] = f"installation {parts[2]}", expires_at
         return httpx.Response(201, json={"token": token, "expires_at": expires_at.isoformat()})
 
@@ -85,53 +104,49 @@ class GitHub(httpx.AsyncBaseTransport):
             return httpx.Response(200, json={"resources": {}})
         path, _, query = request.url.raw_path.decode().partition("?")
         route = _ROUTE.fullmatch(path)
-        found = self._find(route[1], route[2]) if route else None
+        found = self._find(route[1] or route[2]) if route else None
         if not (route and found):
             return _refusal(404)
         (name, repo), rest = found, route[3]
         for fault in repo.faults:
             if re.search(fault.path, f"{rest}?{query}"):
-                return _refusal(fault.status)
+                return httpx.Response(fault.status, json={"message": fault.message}, extensions={"hang": fault.seconds})
         if target := self._moved(name, repo, route[1], rest):
             return httpx.Response(301, headers={"location": str(request.url.copy_with(path=target))})
+        origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
+        view = RepoView(self.world, origin, name, repo, dict(request.url.params), len(self.log) + 1)
         try:
-            value = RepoView(name, repo, dict(request.url.params), len(self.log) + 1).answer(rest)
+            value = view.answer(rest)
+            if isinstance(value, Listing):
+                return page_of(value, httpx.URL(f"{origin}/repositories/{repo.id}{rest}?{query}"))
         except KeyError:
             return _refusal(404)
-        if isinstance(value, Listing):
-            return _page(value, request.url.copy_with(raw_path=f"/repositories/{repo.id}{rest}?{query}".encode()))
+        except ValueError as error:
+            return _refusal(422, str(error))
         return httpx.Response(200, content=json.dumps(value))
 
-    def _find(self, asked: str | None, repo_id: str | None) -> tuple[str, Repo] | None:
-        repos, wanted = self.world.repos.items(), (asked or "").lower()
-        current = next(
-            ((name, repo) for name, repo in repos if name.lower() == wanted or str(repo.id) == repo_id), None
-        )
-        return current or next(((name, repo) for name, repo in repos if wanted in repo.former_names), None)
+    def _find(self, name_or_id: str) -> tuple[str, Repo] | None:
+        repos = self.world.repos
+        wanted = name_or_id.lower()
+        name = self._names.get(wanted, "")
+        if name not in repos or wanted not in (name.lower(), str(repos[name].id)):
+            self._names = {former: name for name, repo in repos.items() for former in repo.former_names}
+            self._names |= {key: name for name, repo in repos.items() for key in (name.lower(), str(repo.id))}
+            name = self._names.get(wanted, "")
+        return (name, repos[name]) if name else None
 
     def _moved(self, name: str, repo: Repo, asked: str | None, rest: str) -> str | None:
         if asked and asked.lower() != name.lower():
             return f"/repositories/{repo.id}{httpx.URL(rest).path if rest else ''}"
-        about = re.fullmatch(r"/issues/(\d+)(.*)", rest)
+        about = re.fullmatch(r"/issues/(\d+)", rest)
         issue = repo.issues.get(int(about[1])) if about else None
-        if about and issue and issue.moved_to:
-            return f"/repositories/{self.world.repos[issue.moved_to[0]].id}/issues/{issue.moved_to[1]}{about[2]}"
+        if issue and issue.moved_to:
+            return f"/repositories/{self.world.repos[issue.moved_to[0]].id}/issues/{issue.moved_to[1]}"
         return None
 
 
 def _refusal(status: int, message: str = "Refused") -> httpx.Response:
     return httpx.Response(status, json={"message": message})
-
-
-def _page(listing: Listing, url: httpx.URL) -> httpx.Response:
-    size, number = min(int(url.params.get("per_page", 30)), 100), int(url.params.get("page", 1))
-    rows = [listing.draw(key) for key in listing.keys[(number - 1) * size : number * size]]
-    last = (len(listing.keys) + size - 1) // size
-    links = [
-        f'<{url.copy_set_param("page", page)}>; rel="{rel}"' for rel, page in (("next", number + 1), ("last", last))
-    ]
-    body = {"total_count": len(listing.keys), listing.wrapper: rows} if listing.wrapper else rows
-    return httpx.Response(200, content=json.dumps(body), headers={"link": ", ".join(links)} if number < last else {})
 
 
 def _revalidated(request: httpx.Request, response: httpx.Response, token: str) -> httpx.Response:
@@ -140,6 +155,6 @@ def _revalidated(request: httpx.Request, response: httpx.Response, token: str) -
         return response
     etag = f'W/"{hashlib.sha256(token.encode() + response.content).hexdigest()[:32]}"'
     if request.headers.get("if-none-match") == etag:
-        return httpx.Response(304, headers={"etag": etag})
+        return httpx.Response(304, headers={"etag": etag}, extensions=response.extensions)
     response.headers["etag"] = etag
     return response

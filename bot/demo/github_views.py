@@ -1,13 +1,14 @@
 """One repository of the stand-in GitHub, as the REST API shows it."""
 
 import re
+import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import unquote
 
-from bot.demo.world import Issue, Pull, Repo, fake_sha
+from bot.demo.world import Comment, Issue, Pull, Repo, World, fake_sha
 
 Json = dict[str, Any]
 
@@ -18,15 +19,39 @@ class Listing:
 
     keys: list[Any]
     draw: Callable[[Any], Json]
+    # The field that holds the rows, if the reply is an object, and that object's other fields.
     wrapper: str | None = None
+    beside: Json | None = None
+    paging: Literal["numbers", "cursor", "none"] = "numbers"
+    is_descending: bool = False
 
 
 def _stamp(moment: datetime | None) -> str | None:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
+def _id_of(name: str) -> int:
+    return zlib.crc32(name.encode())
+
+
+def _user(login: str | None) -> Json | None:
+    if login is None:
+        return None
+    return {"login": login, "id": _id_of(login), "type": "Bot" if login.endswith("[bot]") else "User"}
+
+
+def _people_and_labels(row: Issue | Pull) -> Json:
+    return {
+        "user": _user(row.login),
+        "labels": [{"id": _id_of(name), "name": name} for name in row.labels],
+        "assignees": [_user(login) for login in row.assignees],
+    }
+
+
 @dataclass(frozen=True)
 class RepoView:
+    world: World
+    origin: str
     name: str
     repo: Repo
     query: Mapping[str, str]
@@ -37,6 +62,7 @@ class RepoView:
         routes: dict[str, Callable[[str], Json | list[Json] | Listing]] = {
             r"()": lambda _: self.repository(),
             r"/issues()": lambda _: self._issues(),
+            r"/issues/comments()": lambda _: self._all_comments(),
             r"/issues/(\d+)": lambda number: self._issue(int(number)),
             r"/issues/(\d+)/comments": self._comments,
             r"/issues/(\d+)/dependencies/blocked_by": lambda n: Listing(
@@ -50,6 +76,8 @@ class RepoView:
             r"/pulls/(\d+)/files": self._files,
             r"/check-runs/(\d+)": lambda check_id: self._check(int(check_id)),
             r"/commits/([^/]+)/check-runs": self._commit_checks,
+            r"/commits/(.+)/status": self._combined_status,
+            r"/commits/(.+)/statuses": self._statuses,
             r"/contents/(.*)": self._content,
         }
         for pattern, route in routes.items():
@@ -72,6 +100,7 @@ class RepoView:
             "owner": {"login": owner},
             "html_url": self._link(),
             "private": self.repo.private,
+            "archived": self.repo.archived,
             "default_branch": f"{self.repo.default_branch}{self._wobble('repository') or ''}",
         }
 
@@ -80,7 +109,7 @@ class RepoView:
 
     def _issue(self, number: int) -> Json:
         row = self._row(number)
-        shared = {
+        shared = _people_and_labels(row) | {
             "id": self.repo.id * 10**6 + number,
             "number": number,
             "state": row.state,
@@ -92,41 +121,73 @@ class RepoView:
             return shared | {"title": "A change", "comments": 0, "html_url": url, "pull_request": {"html_url": url}}
         return shared | {"title": row.title, "comments": len(row.comments), "html_url": self._link(f"/issues/{number}")}
 
-    def _selected(self, numbers: list[int]) -> list[int]:
-        state, by_update = self.query.get("state", "open"), self.query.get("sort") == "updated"
-        rows = [(self._row(number), number) for number in numbers]
-        keyed = [(row.updated_at if by_update else row.created_at, n) for row, n in rows if state in ("all", row.state)]
-        return [number for _, number in sorted(keyed, reverse=self.query.get("direction", "desc") == "desc")]
+    def _since(self) -> datetime:
+        return datetime.fromisoformat(self.query.get("since", "1970-01-01T00:00:00Z"))
+
+    def _in_order(self, rows: list[tuple[int, Issue | Pull]], is_descending: bool) -> list[tuple[datetime, int]]:
+        """The time that it is sorted by and the number, for each row in the state asked for."""
+        state = self.query.get("state", "open")
+        by_update = self.query.get("sort") == "updated"
+        keys = [(row.updated_at if by_update else row.created_at, n) for n, row in rows if state in ("all", row.state)]
+        return sorted(keys, reverse=is_descending)
 
     def _issues(self) -> Listing:
-        present = [number for number, issue in self.repo.issues.items() if not issue.moved_to]
-        return Listing(self._selected([*present, *self.repo.pulls]), self._issue)
+        since = self._since()
+        rows: list[tuple[int, Issue | Pull]] = [item for item in self.repo.issues.items() if not item[1].moved_to]
+        rows += self.repo.pulls.items()
+        is_descending = self.query.get("direction", "desc") == "desc"
+        keys = self._in_order([item for item in rows if item[1].updated_at >= since], is_descending)
+        return Listing(keys, lambda key: self._issue(key[1]), paging="cursor", is_descending=is_descending)
+
+    def _comment(self, number: int, comment: Comment) -> Json:
+        login = comment.login
+        is_member = login is not None and login not in self.world.outsiders and not login.endswith("[bot]")
+        return {
+            "id": comment.id,
+            "body": comment.body,
+            "user": _user(login),
+            "author_association": "MEMBER" if is_member else "NONE",
+            "html_url": self._link(f"/issues/{number}#issuecomment-{comment.id}"),
+            "issue_url": f"{self.origin}/repos/{self.name}/issues/{number}",
+            "created_at": _stamp(comment.created_at),
+            "updated_at": _stamp(comment.updated_at),
+        }
 
     def _comments(self, number: str) -> Listing:
         row = self._row(int(number))
-        return Listing(
-            row.comments if isinstance(row, Issue) else [],
-            lambda comment: {
-                "id": comment.id,
-                "body": comment.body,
-                "user": {"login": comment.login} if comment.login else None,
-                "html_url": self._link(f"/issues/{number}#issuecomment-{comment.id}"),
-                "created_at": _stamp(comment.created_at),
-                "updated_at": _stamp(comment.updated_at),
-            },
+        if isinstance(row, Issue) and row.moved_to:
+            raise KeyError(number)
+        since = self._since()
+        comments = (
+            [comment for comment in row.comments if comment.updated_at >= since] if isinstance(row, Issue) else []
         )
+        return Listing(comments, lambda comment: self._comment(int(number), comment))
+
+    def _all_comments(self) -> Listing:
+        since = self._since()
+        sort = self.query.get("sort")
+        keys = [
+            (comment.updated_at if sort == "updated" else comment.created_at, comment.id, number, index)
+            for number, issue in self.repo.issues.items()
+            if not issue.moved_to
+            for index, comment in enumerate(issue.comments)
+            if comment.updated_at >= since
+        ]
+        # GitHub ignores the direction unless a sort is named.
+        keys.sort(reverse=sort is not None and self.query.get("direction", "desc") == "desc")
+        return Listing(keys, lambda key: self._comment(key[2], self.repo.issues[key[2]].comments[key[3]]))
 
     def _ref(self, branch: str) -> Json:
         sha = fake_sha(self.request_number) if self._wobble("branch") else self.repo.branches[branch]
         return {"ref": f"refs/heads/{branch}", "object": {"type": "commit", "sha": sha}}
 
     def _matching_refs(self, prefix: str) -> Listing:
-        return Listing(sorted(name for name in self.repo.branches if name.startswith(prefix)), self._ref)
+        return Listing(sorted(name for name in self.repo.branches if name.startswith(prefix)), self._ref, paging="none")
 
     def _pull(self, number: int) -> Json:
         pull = self.repo.pulls[number]
         head_repo = self.repository() | {"id": pull.head_repo_id} if pull.head_repo_id else None
-        return {
+        return _people_and_labels(pull) | {
             "number": number,
             "html_url": self._link(f"/pull/{number}"),
             "state": pull.state,
@@ -144,8 +205,12 @@ class RepoView:
 
     def _pulls(self) -> Listing:
         branch = self.query.get("head", "").partition(":")[2]
-        numbers = [number for number, pull in self.repo.pulls.items() if not branch or pull.head_ref == branch]
-        return Listing(self._selected(numbers), self._pull)
+        rows: list[tuple[int, Issue | Pull]] = [
+            (number, pull) for number, pull in self.repo.pulls.items() if not branch or pull.head_ref == branch
+        ]
+        usual_direction = "desc" if self.query.get("sort", "created") == "created" else "asc"
+        keys = self._in_order(rows, self.query.get("direction", usual_direction) == "desc")
+        return Listing(keys, lambda key: self._pull(key[1]))
 
     def _files(self, number: str) -> Listing:
         return Listing(
@@ -171,6 +236,26 @@ class RepoView:
     def _commit_checks(self, sha: str) -> Listing:
         ids = [check_id for check_id, check in self.repo.check_runs.items() if check.head_sha == sha]
         return Listing(ids, self._check, "check_runs")
+
+    def _statuses(self, ref: str) -> Listing:
+        sha = self.repo.branches.get(ref, ref)
+        statuses = self.repo.statuses.get(sha, [])
+        return Listing(
+            list(reversed(range(len(statuses)))),
+            lambda index: {
+                "id": _id_of(f"{sha} {index}"),
+                "context": statuses[index].context,
+                "state": statuses[index].state,
+            },
+        )
+
+    def _combined_status(self, ref: str) -> Listing:
+        sha = self.repo.branches.get(ref, ref)
+        statuses = self.repo.statuses.get(sha, [])
+        latest = {status.context: index for index, status in enumerate(statuses)}
+        states = {statuses[index].state for index in latest.values()}
+        state = "failure" if states & {"error", "failure"} else "success" if states == {"success"} else "pending"
+        return Listing(list(latest.values()), self._statuses(ref).draw, "statuses", {"state": state, "sha": sha})
 
     def _content(self, path: str) -> Json | list[Json]:
         if not path:

@@ -30,6 +30,9 @@ class Issue:
     blocked_by: list[int] = field(default_factory=list)
     # The repository and number that it was transferred to.
     moved_to: tuple[str, int] | None = None
+    login: str | None = "agent"
+    labels: list[str] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -50,6 +53,9 @@ class Pull:
     state: str = "open"
     merged_at: datetime | None = None
     changed_files: int | None = None
+    login: str | None = "agent"
+    labels: list[str] = field(default_factory=list)
+    assignees: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -62,10 +68,21 @@ class CheckRun:
 
 
 @dataclass(slots=True)
+class Status:
+    """A commit status, which is not a check run."""
+
+    context: str
+    state: str = "success"
+
+
+@dataclass(slots=True)
 class Fault:
     # A regular expression, searched in the path after the repository's name, with the query.
     path: str
     status: int
+    message: str = "Refused"
+    # How long the request hangs before it is refused.
+    seconds: float = 0
 
 
 @dataclass(slots=True)
@@ -83,6 +100,9 @@ class Repo:
     faults: list[Fault] = field(default_factory=list)
     # "repository", "issue", "branch" or "pull": what differs on every read.
     unstable: str | None = None
+    archived: bool = False
+    # By commit, oldest first.
+    statuses: dict[str, list[Status]] = field(default_factory=dict)
 
     def next_number(self) -> int:
         return max((*self.issues, *self.pulls), default=0) + 1
@@ -93,6 +113,8 @@ class World:
     clock: Clock
     repos: dict[str, Repo] = field(default_factory=dict)
     _serial: int = 3_100_000_000
+    # The logins that are no collaborators.
+    outsiders: set[str] = field(default_factory=set)
 
     def repo(self, name: str) -> Repo:
         if name not in self.repos:
