@@ -26,8 +26,8 @@ class Stage:
     services: Services
     bolt: AsyncApp
 
-    def __init__(self, folder: Path, **settings: str) -> None:
-        self.clock = FakeClock()
+    def __init__(self, folder: Path, clock: FakeClock | None = None, /, **settings: str) -> None:
+        self.clock = clock or FakeClock()
         self.world = World(self.clock)
         self.github, self.slack = GitHub(self.world), Slack(self.clock)
         self.settings = {
@@ -40,6 +40,10 @@ class Stage:
             "database_url": f"sqlite:///{folder / 'gtp.db'}",
         } | settings
         self._bot = AsyncExitStack()
+
+    def use_default_pace(self) -> None:
+        """From the next start on. With that, every setting but the addresses and secrets is the product's default."""
+        self.settings.pop("gtp_github_requests_per_minute", None)
 
     async def start(self, **changes: str) -> None:
         """Start the bot, or restart it with changed settings."""
