@@ -6,14 +6,18 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, latency, scale
+from tests.bench import comments, crowded, first_scan, latency, malformed, scale
+from tests.bench.release import RELEASE
+from tests.support.simulated import simulate
 
 
 def latency_rows():
     found = asyncio.run(latency.measure())
     yield "The archived reader, seconds", found["archived"], None
+    yield f"gtp status of release {RELEASE}, seconds", found["release"], None
+    yield "gtp status, seconds", found["command"], None
+    yield "gtp status, over that release's time", found["command"] / found["release"], 1.1
     for name, label, target in (
-        ("command", "gtp status", 0.4),
         ("first", "/gtp status, first", 0.2),
         ("repeat", "/gtp status, again", 0.08),
     ):
@@ -50,9 +54,56 @@ def comments_rows():
     # Ten would be exactly linear; the rest is room for noise.
     yield "Time, 10,000 over 1,000 records", found[10_000][0] / found[1_000][0], 13
     yield "Memory, 10,000 over 1,000 records", found[10_000][1] / found[1_000][1], 13
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        flood = pool.apply(malformed.measure, (250,))
+    yield "250 malformed records of 60 KB, CPU seconds", flood["cpu"], None
+    yield "The same, peak memory of the bot and stand-ins, MB", flood["memory"], None
+    yield "The same, longest stall of the event loop, seconds", flood["stall"], None
 
 
-PARTS = {"latency": latency_rows, "scale": scale_rows, "comments": comments_rows}
+def load_rows(found):
+    yield "Summed response time in the busiest minute, seconds", found["busiest_minute"], 75
+    yield "Most requests in flight", found["in_flight"], 20
+
+
+def crowded_rows():
+    found = simulate(crowded.measure())
+    yield f"Change to alert, 95th percentile of {found['alerts']}, seconds", found["alert"], 45
+    yield "Change to alert, slowest, seconds", found["slowest"], None
+    yield "Charged requests an hour", found["charged_an_hour"], 5000
+    yield "First record in a quiet repository, slowest, minutes", found["first_record"] / 60, 15
+    yield "A new watch's summary, seconds", found["summary"], 60
+    yield "/gtp status, cold, slowest, seconds", found["status"], 2
+    yield "100 commands at once, first answer, seconds", found["rush_first"], 3
+    yield "100 commands at once, last answer, seconds", found["rush_last"], None
+    yield "100 commands at once, an alert meanwhile, seconds", found["rush_alert"], 60
+    yield "Eight tasks whose files time out, /gtp status elsewhere, slowest, seconds", found["status_elsewhere"], 2
+    yield from load_rows(found)
+
+
+def many_tasks_rows():
+    found = simulate(first_scan.many_tasks())
+    yield "First scan of 10,000 tasks, 1,000 live, charged requests", found["charged"], 10_000
+    # The limit is only how long the benchmark waits for the summaries.
+    yield "The same, with the hourly limit lifted, minutes", found["minutes"], 240
+    yield from load_rows(found)
+
+
+def many_issues_rows():
+    found = simulate(first_scan.many_issues())
+    yield "First scan of 10 tasks among 5,000 open issues, charged requests", found["charged"], 400
+    yield "The same, minutes", found["minutes"], 10
+    yield from load_rows(found)
+
+
+PARTS = {
+    "latency": latency_rows,
+    "scale": scale_rows,
+    "comments": comments_rows,
+    "crowded": crowded_rows,
+    "many-tasks": many_tasks_rows,
+    "many-issues": many_issues_rows,
+}
 
 
 @click.command()

@@ -1,6 +1,7 @@
-"""Real processes, at 100 ms a request to GitHub."""
+"""Real processes, at the default pace and 100 ms a request to GitHub."""
 
 import json
+import re
 import statistics
 import sys
 import tempfile
@@ -9,9 +10,11 @@ from pathlib import Path
 
 from bot.demo.agent import CONDITIONS
 from tests.bench.archived import archived_reader
+from tests.bench.release import released_gtp
 from tests.support.server import open_site, until
 
 RUNS = 9
+DONE = re.compile('["`]done["`]')
 THREE_CHECKS_AND_A_FILE = CONDITIONS | dict.fromkeys(("lint", "types"), CONDITIONS["tests"])
 
 
@@ -22,11 +25,16 @@ async def timed(work):
 
 
 async def measure():
-    programs = {"archived": archived_reader(), "command": (str(Path(sys.executable).with_name("gtp")),)}
+    programs = {
+        "archived": archived_reader(),
+        "release": released_gtp(),
+        "command": (str(Path(sys.executable).with_name("gtp")),),
+    }
     samples = {name: [] for name in (*programs, "first", "repeat", "webhook")}
     with tempfile.TemporaryDirectory() as folder:
         async with open_site(folder) as site:
             site.github.latency, charged = 0.1, 0
+            del site.environment["GTP_GITHUB_REQUESTS_PER_MINUTE"]
             server = await site.server(GTP_POLL_SECONDS="3600").start()
             for run in range(RUNS):
                 agent = site.agent(f"acme/r{run}").contract(done_conditions=THREE_CHECKS_AND_A_FILE)
@@ -37,12 +45,19 @@ async def measure():
                     samples[name].append(seconds)
                 for name in ("first", "repeat"):
                     mark = len(site.github.log)
-                    samples[name].append((await timed(server.slash(f"status {agent.url}")))[0])
+                    samples[name].append((await timed(card_for(site, server, agent)))[0])
                 assert site.github.log[mark:], "the repeat was not confirmed with GitHub"
                 charged += site.github.charged(mark)
                 samples["webhook"].append(await webhook_to_alert(site, server, f"C0R{run}", agent.ref.repo))
     figures = {name: statistics.median(values) for name, values in samples.items()}
     return figures | {"repeat_charged": charged, "slowest_webhook": max(samples["webhook"])}
+
+
+async def card_for(site, server, agent):
+    """Somebody who must wait gets another answer first."""
+    before = len(site.slack.answers)
+    await server.slash(f"status {agent.url}")
+    await until(lambda: any(DONE.search(json.dumps(answer)) for answer in site.slack.answers[before:]))
 
 
 async def webhook_to_alert(site, server, channel, repo):
