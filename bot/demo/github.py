@@ -112,9 +112,12 @@ class GitHub(httpx.AsyncBaseTransport):
             if re.search(fault.path, f"{rest}?{query}"):
                 return httpx.Response(fault.status, json={"message": fault.message}, extensions={"hang": fault.seconds})
         if target := self._moved(name, repo, route[1], rest):
-            return httpx.Response(301, headers={"location": str(request.url.copy_with(path=target))})
+            location = str(request.url.copy_with(path=target))
+            body = {"message": "Moved Permanently", "url": location}
+            return httpx.Response(301, json=body, headers={"location": location})
         origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
-        view = RepoView(self.world, origin, name, repo, dict(request.url.params), len(self.log) + 1)
+        accepted = request.headers.get("accept", "")
+        view = RepoView(self.world, origin, name, repo, dict(request.url.params), len(self.log) + 1, accepted)
         try:
             value = view.answer(rest)
             if isinstance(value, Listing):

@@ -56,6 +56,7 @@ class RepoView:
     repo: Repo
     query: Mapping[str, str]
     request_number: int
+    media_type: str
 
     def answer(self, path: str) -> Json | list[Json] | Listing:
         """Raises KeyError for what does not exist."""
@@ -68,7 +69,7 @@ class RepoView:
             r"/issues/(\d+)/dependencies/blocked_by": lambda n: Listing(
                 self.repo.issues[int(n)].blocked_by, self._issue
             ),
-            r"/branches/(.+)": lambda name: {"name": name, "commit": self._ref(name)["object"]},
+            r"/branches/(.+)": lambda name: {"name": name, "commit": {"sha": self._ref(name)["object"]["sha"]}},
             r"/git/ref/heads/(.+)": self._ref,
             r"/git/matching-refs/heads/(.*)": self._matching_refs,
             r"/pulls()": lambda _: self._pulls(),
@@ -258,6 +259,7 @@ class RepoView:
         return Listing(list(latest.values()), self._statuses(ref).draw, "statuses", {"state": state, "sha": sha})
 
     def _content(self, path: str) -> Json | list[Json]:
-        if not path:
+        kind = self.repo.contents[self.query.get("ref", "")][path] if path else "dir"
+        if kind == "dir" and "vnd.github.object" not in self.media_type:
             return []
-        return {"type": self.repo.contents[self.query.get("ref", "")][path], "path": path}
+        return {"type": kind, "path": path}

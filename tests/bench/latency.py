@@ -25,11 +25,8 @@ async def timed(work):
 
 
 async def measure():
-    programs = {
-        "archived": archived_reader(),
-        "release": released_gtp(),
-        "command": (str(Path(sys.executable).with_name("gtp")),),
-    }
+    current = (str(Path(sys.executable).with_name("gtp")),)
+    programs = {"archived": archived_reader(), "release": released_gtp(), "command": current}
     samples = {name: [] for name in (*programs, "first", "repeat", "webhook")}
     with tempfile.TemporaryDirectory() as folder:
         async with open_site(folder) as site:
