@@ -3,17 +3,19 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, Protocol, TypeVar
 
 from gtp_reader.clock import Clock
-from gtp_reader.protocol.facts import CommentsRead, Facts, Failure, FailureKind, NotReadYetError, Read
+from gtp_reader.heavy import run_by_size
+from gtp_reader.protocol.facts import Comment, CommentsRead, Facts, Failure, FailureKind, NotReadYetError, Read
 from gtp_reader.protocol.report import Report, assess
 from gtp_reader.protocol.urls import IssueRef
 
 T = TypeVar("T")
 
 _MOST_RESTARTS = 2
-_LARGE = 300
+_BYTES_A_ROW = 200
 
 
 class FactSource(Protocol):
@@ -52,9 +54,10 @@ class _Reading:
         return moved
 
     @property
-    def is_large(self) -> bool:
-        """Whether judging it would keep the event loop from other tasks for a noticeable time."""
-        return any(isinstance(value, tuple) and len(value) > _LARGE for value in self.known.values())
+    def size(self) -> int:
+        """Roughly the bytes that the rules have to go through."""
+        rows = [row for value in self.known.values() if isinstance(value, tuple) for row in value]
+        return len(rows) * _BYTES_A_ROW + sum(len(row.text) for row in rows if isinstance(row, Comment))
 
     def has_failed(self, read: Read[Any]) -> bool:
         return isinstance(self.known.get(read), Failure)
@@ -74,7 +77,7 @@ async def settle(source: FactSource, rule: Callable[[Facts], T]) -> T:
     while True:
         facts, results = Facts(reading.known), []
         with suppress(NotReadYetError):
-            results.append(await asyncio.to_thread(rule, facts) if reading.is_large else rule(facts))
+            results.append(await run_by_size(reading.size, partial(rule, facts)))
         unknown = facts.wanted - reading.known.keys()
         if guessing and reading.recall(unknown):
             continue

@@ -11,7 +11,7 @@ from typing import TypeVar
 from pydantic import BaseModel, ConfigDict
 
 from gtp_reader.protocol.advisories import Advisory
-from gtp_reader.protocol.facts import CheckRead, Failure, FailureKind
+from gtp_reader.protocol.facts import CheckRead, Comment, Failure, FailureKind
 from gtp_reader.protocol.gates import Gate
 from gtp_reader.protocol.history import Problem
 from gtp_reader.protocol.recovery import Way
@@ -86,6 +86,9 @@ class Card(Data):
     # The login of whoever posted the record that halted or ended the task.
     posted_by: str | None = None
     by_outsider: bool = False
+    # That record's type, or "broken", and its URL.
+    posted_record: str | None = None
+    posted_url: str | None = None
     # Nobody can post, push or close anything in an archived repository.
     archived: bool = False
 
@@ -132,7 +135,8 @@ class Clipper:
         return Note(key=key, details=clipped, omitted=omitted, urls=links, status=status)
 
     def problem(self, problem: Problem) -> Note:
-        return self.note(f"cause.{problem.cause}", problem.details, problem.urls)
+        key = "cause.other_version" if "version" in problem.details else f"cause.{problem.cause}"
+        return self.note(key, problem.details, problem.urls)
 
     def failure(self, failure: Failure) -> Note:
         details: Details = {"subject": failure.subject}
@@ -182,13 +186,19 @@ def make_card(report: Report, clip: Clipper = BOUNDED) -> Card:
         other_private_repos=tuple(name for name in report.private_repos if name != verdict.ref.repo),
         posted_by=deciding.author if deciding else None,
         by_outsider=bool(deciding and deciding.by_outsider),
+        posted_record=_kind_of(deciding) if deciding else None,
+        posted_url=verdict.ref.comment_url(deciding.id) if deciding else None,
     )
     return card.model_copy(update=_about(verdict.task, clip)) if verdict.task else card
 
 
 def _record_at(task: Task, url: str) -> str | None:
-    carrier = next((item.carrier for item in task.history.carriers if task.history.urls[item.id] == url), None)
-    return None if carrier is None else carrier.record.type if carrier.record else "broken"
+    comment = next((item for item in task.history.carriers if task.history.urls[item.id] == url), None)
+    return _kind_of(comment) if comment else None
+
+
+def _kind_of(comment: Comment) -> str | None:
+    return comment.gist.type if comment.gist and not comment.gist.error else "broken"
 
 
 def _without(gates: Sequence[Gate], dropped: Sequence[Gate]) -> list[Gate]:

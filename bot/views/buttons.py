@@ -42,7 +42,7 @@ def button(words: Words, action: Action, subject: Subject | None = None, *, prim
 def for_card(words: Words, card: Card, key: str, *, watched: bool, can_share: bool, is_taken: bool = False) -> Buttons:
     subject = Subject(repo=card.repo, number=card.number, repo_id=card.repo_id)
     buttons = []
-    if card.state is State.HALT:
+    if card.state is State.HALT and not card.archived:
         buttons.append(button(words, Action.RECOVER, subject, primary=True))
         if watched and not is_taken:
             buttons.append(button(words, Action.TAKE, subject.model_copy(update={"key": key})))

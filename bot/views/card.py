@@ -5,12 +5,21 @@ from dataclasses import replace
 from bot.views.document import Document, Items, Line, Paragraph, Span, Verbatim, join, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.recovery import WayKind
-from gtp_reader.protocol.vocabulary import NextAction, State
+from gtp_reader.protocol.vocabulary import FINISHED, NextAction, State
 from jobs.card import Card, Condition, Note, WayOut
+
+
+def is_frozen(card: Card) -> bool:
+    """Whether the task waits for something that nobody can do, because its repository is archived."""
+    if card.state is None:
+        return card.archived and bool(card.why and card.why.key in ("failure.branch_missing", "failure.branch_lags"))
+    return card.archived and card.state not in FINISHED
 
 
 def situation(card: Card) -> str:
     """The key under which the wording has a headline and a next step for this task."""
+    if is_frozen(card):
+        return "archived"
     if card.state is None:
         return "no_state"
     if card.state is State.HALT:
@@ -41,16 +50,28 @@ def heading(words: Words, card: Card, headline: Line | None = None, *more: Line 
 
 def explanation(words: Words, card: Card, *, steps_follow: bool = True) -> Paragraph:
     step = next_step(words, card)
-    if card.ways and not steps_follow:
+    if card.ways and not steps_follow and not card.archived:
         step = words("next.with_button", step=step)
     why = words.note(card.why) if card.why else None
     if why and card.other_problems:
         why = words("card.with_other_problems", why=why, count=card.other_problems)
     return paragraph(
         words("card.why", why=why) if why else None,
+        _posted_by(words, card),
+        words("card.archived") if card.archived and not is_frozen(card) else None,
         words("card.next", step=step),
         open_first(words, card),
     )
+
+
+def _posted_by(words: Words, card: Card) -> Line | None:
+    if not (card.posted_record and card.posted_url):
+        return None
+    author = (replace(words.quoted(card.posted_by), code=True),) if card.posted_by else words("card.deleted_account")
+    name = words.text(f"record.{card.posted_record}")
+    is_linked_below = card.posted_url == card.primary_url
+    record = Span(name) if is_linked_below else replace(words.link(card.posted_url), text=name)
+    return words("card.posted_by_outsider" if card.by_outsider else "card.posted_by", author=author, record=(record,))
 
 
 def open_first(words: Words, card: Card) -> Line:
@@ -60,6 +81,8 @@ def open_first(words: Words, card: Card) -> Line:
 
 
 def next_step(words: Words, card: Card) -> Line:
+    if is_frozen(card):
+        return words("next.way.unarchive")
     if card.ways:
         return words(f"next.way.{card.ways[0].kind}")
     if card.state is None and card.why:
@@ -72,6 +95,8 @@ def remedy(words: Words, failure: Note) -> Line:
 
 
 def ways_out(words: Words, card: Card) -> Document:
+    if card.archived:
+        return []
     document: Document = []
     for number, way in enumerate(card.ways, 1):
         document += [paragraph(way_title(words, way, number, len(card.ways))), _steps(words, way)]
@@ -118,7 +143,7 @@ def _condition(words: Words, condition: Condition) -> Line:
 
 
 def gates(words: Words, card: Card) -> Document:
-    if not card.gates:
+    if not card.gates or card.archived:
         return []
     of_evidence = [gate for gate in card.gates if gate.key.startswith("gate.evidence")]
     hidden = of_evidence[words.room.items :]

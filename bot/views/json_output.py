@@ -15,6 +15,7 @@ from gtp_reader.protocol.records import Done, RecordError
 from gtp_reader.protocol.recovery import Recovery
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import NextAction, State
 from jobs.card import WHOLE
 
@@ -44,6 +45,8 @@ def status(words: Words, report: Report) -> Json:
         "pr_candidate": None if history.claim else pull_url,
         "diagnostics": [_diagnostic(words, problem) for problem in verdict.problems],
         "details": [{"paths": problem.details["paths"]} for problem in verdict.problems if "paths" in problem.details],
+        "deciding_record": _deciding_record(verdict),
+        "archived": verdict.task.repo.archived if verdict.task else None,
         "recovery": _recovery(words, report.recovery) if report.recovery else None,
         "advisories": [_advisory(words, advisory) for advisory in report.advisories],
         "gates": [
@@ -77,10 +80,19 @@ def _status(words: Words, url: str, history: History, pull_url: str | None, stat
         "diagnostics": [],
         "details": [],
         "task_context": _context(words, url, history, pull_url, state),
+        "deciding_record": None,
+        "archived": None,
         "recovery": None,
         "advisories": [],
         "gates": [],
     }
+
+
+def _deciding_record(verdict: Verdict) -> Json | None:
+    comment = verdict.deciding_record
+    if comment is None:
+        return None
+    return {"url": verdict.ref.comment_url(comment.id), "posted_by": comment.author, "by_outsider": comment.by_outsider}
 
 
 def _only_done(history: History) -> Entry[Done] | None:

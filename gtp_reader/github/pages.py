@@ -3,9 +3,10 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Generic, TypeVar
 
 import httpx
@@ -16,12 +17,15 @@ from gtp_reader.github.client import JSON, Client, Reply
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.payloads import Payload
+from gtp_reader.heavy import LARGE_BYTES, run_by_size
 from gtp_reader.protocol.facts import FailureKind
 
 T = TypeVar("T")
 
 PAGE_SIZE = 100
 MAX_LIST_BYTES = 64 * 2**20
+_AT_ONCE = 5
+_CURSOR = re.compile(r"[?&](?:after|before)=")
 _PAGE_NUMBER = re.compile(r"[?&]page=(\d{1,9})")
 
 
@@ -36,6 +40,8 @@ class Endpoint(Generic[T]):
     list_key: str | None = None
     accept: str = JSON
     too_long: FailureKind = FailureKind.TOO_LARGE
+    # False for a list that comes whole, whatever page is asked for.
+    is_paged: bool = True
 
     def facts(self, page: Page) -> list[T]:
         try:
@@ -56,32 +62,47 @@ class Pages:
     priority: Priority
 
     def recall(self, endpoint: Endpoint[T]) -> list[T]:
-        """Raises KeyError unless every page is in the cache."""
+        """Raises KeyError unless every page is in the cache, and they are small enough to decode on the loop."""
         pages = [page for url in self._remembered(endpoint) if (page := self.cache.get(url))]
-        if not pages or pages[-1].next_url:
+        if not pages or pages[-1].next_url or sum(len(page.body) for page in pages) > LARGE_BYTES:
             raise KeyError(endpoint.url)
         return [fact for page in pages for fact in endpoint.facts(page)]
 
     async def fetch(self, endpoint: Endpoint[T]) -> list[T]:
-        """Every page is revalidated, since each has its own ETag; those seen before are asked for at once."""
-        urls = self._remembered(endpoint) or [endpoint.url]
-        results = await asyncio.gather(*(self.page(endpoint, url) for url in urls), return_exceptions=True)
-        early = dict(zip(urls, results, strict=True))
-        found, size = list[T](), 0
-        url: str | None = endpoint.url
+        """Every page is revalidated, since each has its own ETag."""
+        found: list[T] = []
+        size = 0
+        async with aclosing(self._walk(endpoint)) as pages:
+            async for page in pages:
+                size += len(page.body)
+                if size > MAX_LIST_BYTES:
+                    raise GitHubError(FailureKind.TOO_LARGE)
+                found += await run_by_size(len(page.body), partial(endpoint.facts, page))
+        if len(found) > max(endpoint.most_pages * PAGE_SIZE, 1):
+            raise GitHubError(endpoint.too_long)
+        return found
+
+    async def _walk(self, endpoint: Endpoint[T]) -> AsyncGenerator[Page, None]:
+        """Pages that were seen before are asked for a few at a time."""
+        remembered = self._remembered(endpoint)
+        early: dict[str, Page | BaseException] = {}
+        url = endpoint.url
+        must_differ_from: bytes | None = None
         for _ in range(endpoint.most_pages + 1):
-            assert url
-            page = early[url] if url in early else await self.page(endpoint, url)
+            if url not in early:
+                urls = remembered[remembered.index(url) :][:_AT_ONCE] if url in remembered else [url]
+                results = await asyncio.gather(*(self.page(endpoint, each) for each in urls), return_exceptions=True)
+                early = dict(zip(urls, results, strict=True))
+            page = early.pop(url)
             if isinstance(page, BaseException):
                 raise page
-            found += endpoint.facts(page)
-            size, url = size + len(page.body), page.next_url
-            if size > MAX_LIST_BYTES:
-                raise GitHubError(FailureKind.TOO_LARGE)
-            if url is None and len(found) <= max(endpoint.most_pages * PAGE_SIZE, 1):
-                return found
-            if url is None:
-                break
+            if page.body == must_differ_from:  # the list ignores `page`
+                return
+            yield page
+            if page.next_url is None:
+                return
+            must_differ_from = page.body if page.next_url == _page_after(url) else None
+            url = page.next_url
         raise GitHubError(endpoint.too_long)
 
     async def page(self, endpoint: Endpoint[T], url: str) -> Page:
@@ -92,9 +113,11 @@ class Pages:
             return kept
         if endpoint.most_pages and _page_number(reply.links.get("last", "")) > endpoint.most_pages:
             raise GitHubError(endpoint.too_long)
-        page = _reduce(endpoint, url, reply)
+        page = await run_by_size(len(reply.content), partial(_reduce, endpoint, url, reply))
         if page.etag:
             self.cache.put(url, page)
+        else:
+            self.cache.drop(url)
         return page
 
     def _remembered(self, endpoint: Endpoint[T]) -> list[str]:
@@ -117,10 +140,18 @@ def _reduce(endpoint: Endpoint[T], url: str, reply: Reply) -> Page:
     except (ValueError, LookupError, TypeError, RecursionError):
         raise GitHubError(FailureKind.BAD_REPLY, reply.status) from None
     next_url = reply.links.get("next") if endpoint.most_pages else None
-    if next_url is None and len(items) == PAGE_SIZE:
-        # A full last page can keep its ETag after another page appears, so always look past it.
-        next_url = str(httpx.URL(url).copy_set_param("page", _page_number(url) + 1))
-    return Page(reply.headers.get("etag", ""), adapter.dump_json(items, exclude_defaults=True), next_url)
+    etag = reply.headers.get("etag", "")
+    # A full last page can keep its ETag after another page appears.
+    if next_url is None and len(items) == PAGE_SIZE and endpoint.is_paged:
+        if _CURSOR.search(url):
+            etag = ""  # a cursor overrides `page`, so only a fresh reply can show the way on
+        else:
+            next_url = _page_after(url)
+    return Page(etag, adapter.dump_json(items, exclude_defaults=True), next_url)
+
+
+def _page_after(url: str) -> str:
+    return str(httpx.URL(url).copy_set_param("page", _page_number(url) + 1))
 
 
 def _page_number(url: str) -> int:

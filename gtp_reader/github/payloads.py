@@ -5,7 +5,8 @@ from typing import Annotated, Any, Generic, Self, TypeVar
 from pydantic import AwareDatetime, BaseModel, BeforeValidator, ConfigDict, model_validator
 
 from gtp_reader.protocol import facts
-from gtp_reader.protocol.carrier import has_marker, near_miss
+from gtp_reader.protocol.carrier import NearMiss, near_miss
+from gtp_reader.protocol.gist import Gist, gist_of
 from gtp_reader.protocol.targets import parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
 
@@ -17,12 +18,6 @@ _INSIDERS = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
 def _encodable(value: object) -> object:
     # A lone surrogate cannot be stored or printed. As an escape, it still spoils the JSON that it stood in.
     return value.encode(errors="backslashreplace").decode() if isinstance(value, str) else value
-
-
-def _only_if_record_like(value: object) -> object:
-    if isinstance(value, str) and not (has_marker(value) or near_miss(value)):
-        return ""
-    return "" if value is None else _encodable(value)
 
 
 Text = Annotated[str, BeforeValidator(_encodable)]
@@ -85,15 +80,35 @@ class _User(_Fields):
 
 class Comment(Payload[facts.Comment]):
     id: int
-    body: Annotated[str, BeforeValidator(_only_if_record_like)] = ""
+    body: Text | None = None
     created_at: AwareDatetime
     updated_at: AwareDatetime
     user: _User | None = None
     author_association: str | None = None
+    # Not GitHub's: what `body` is reduced to, so that a page which has not changed is never parsed again.
+    gist: Gist | None = None
+    miss: NearMiss | None = None
+
+    @model_validator(mode="after")
+    def _reduced(self) -> Self:
+        if self.body and self.gist is None:
+            self.gist = gist_of(self.body)
+            self.miss = near_miss(self.body)
+        if self.gist is None or self.gist.error:
+            self.body = None
+        return self
 
     def fact(self) -> facts.Comment:
-        author = self.user.login if self.user else None
-        return facts.Comment(self.id, self.body, self.created_at, self.updated_at, author, self._is_by_outsider())
+        return facts.Comment(
+            id=self.id,
+            created_at=self.created_at,
+            updated_at=self.updated_at,
+            gist=self.gist,
+            text=(self.body or "").encode(),
+            near_miss=self.miss,
+            author=self.user.login if self.user else None,
+            by_outsider=self._is_by_outsider(),
+        )
 
     def _is_by_outsider(self) -> bool:
         if self.user and self.user.type == "Bot":
@@ -160,6 +175,13 @@ class CheckRun(Payload[facts.CheckRun]):
 
     def fact(self) -> facts.CheckRun:
         return facts.CheckRun(self.id, self.name, self.head_sha, self.status, self.conclusion, self.completed_at)
+
+
+class CommitStatus(Payload[str]):
+    context: Text
+
+    def fact(self) -> str:
+        return self.context
 
 
 class _Commit(_Fields):

@@ -58,7 +58,7 @@ class Source:
                 return tuple(pulls[number] for number in sorted(pulls, reverse=True))
             case facts.CommentsRead():  # a comment can show on two pages while the list shifts
                 return tuple({comment.id: comment for comment in items}.values())
-            case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead():
+            case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead() | facts.CommitStatusesRead():
                 return tuple(items)
         return items[0]
 
@@ -80,7 +80,7 @@ class Source:
                 return at(f"/issues/{read.number}/dependencies/blocked_by", payloads.Issue, 1)
             case facts.BranchRead():
                 # Unlike `git/ref`, this answers a missing branch with a list that can be revalidated for free.
-                return at(f"/git/matching-refs/heads/{_segments(read.branch)}", payloads.GitRef, 30)
+                return at(f"/git/matching-refs/heads/{_segments(read.branch)}", payloads.GitRef, 30, is_paged=False)
             case facts.BranchPullsRead():
                 head = f"{read.repo.partition('/')[0]}:{read.branch}"
                 return at("/pulls", payloads.Pull, 10, query={"state": "all", "head": head})
@@ -92,6 +92,8 @@ class Source:
                 return at(f"/check-runs/{read.id}", payloads.CheckRun)
             case facts.CommitChecksRead():
                 return at(f"/commits/{quote(read.sha)}/check-runs", payloads.CheckRun, 10, list_key="check_runs")
+            case facts.CommitStatusesRead():
+                return at(f"/commits/{quote(read.sha)}/status", payloads.CommitStatus, 1, list_key="statuses")
             case facts.ArtifactRead():
                 return at(
                     f"/contents/{_segments(read.path)}", payloads.Content, query={"ref": read.sha}, accept=_OBJECT

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import partial
 
-from gtp_reader.protocol.carrier import MARKER, near_miss
+from gtp_reader.protocol.carrier import MARKER
 from gtp_reader.protocol.claim import examine_claim
 from gtp_reader.protocol.facts import BlockersRead, Facts, FilesRead, Issue, NoStateError, RepoRead
 from gtp_reader.protocol.records import Contract
@@ -41,6 +41,7 @@ class Concern(StrEnum):
     CONTRACT_REF = "other_reader.contract_ref"
     BRANCH_DELETED = "other_reader.branch_deleted"
     EVIDENCE_UNREADABLE = "other_reader.evidence_unreadable"
+    VERSION_1_1 = "other_reader.version_1_1"
     FILL_IN_CONTRACT_REF = "reminder.contract_ref"
 
 
@@ -61,16 +62,25 @@ def advise(facts: Facts, verdict: Verdict, *, thorough: bool) -> tuple[Advisory,
     task = verdict.task
     if task is None:
         return ()
+    found = _advisories(facts, task, verdict, thorough)
+    if task.repo.archived:
+        return tuple(replace(item, needs_a_person=False) for item in found if item.code != "about_to_halt")
+    return tuple(found)
+
+
+def _advisories(facts: Facts, task: Task, verdict: Verdict, thorough: bool) -> list[Advisory]:
     found = [*_near_misses(task, verdict)]
     if verdict.state is None:
-        return tuple(found)
+        return found
     found += [*_about_to_halt(task, verdict), *_out_of_step(task, verdict), *_weak_evidence(facts, task, verdict)]
     found += _spelling_that_the_other_reader_refuses(task)
+    if verdict.state is State.STOPPED and task.history.holds_version_1_1:
+        found.append(Advisory(Concern.VERSION_1_1))
     found += facts.attempt(lambda aside: _lost_by_successor(aside, task, verdict)) or ()
     if thorough:
         found += _open_dependencies(facts, task, verdict)
         found += facts.attempt(lambda aside: _beyond_the_other_reader(aside, task, verdict)) or ()
-    return tuple(found)
+    return found
 
 
 def compare_contracts(old: Contract, new: Contract, *urls: str) -> list[Advisory]:
@@ -101,7 +111,7 @@ def _lost_by_successor(facts: Facts, task: Task, verdict: Verdict) -> list[Advis
 
 def _near_misses(task: Task, verdict: Verdict) -> Iterator[Advisory]:
     newest_record = max((comment.id for comment in task.history.carriers), default=0)
-    misses = [(comment, kind) for comment in task.comments if comment.body and (kind := near_miss(comment.body))]
+    misses = [(comment, comment.near_miss) for comment in task.comments if comment.near_miss]
     for comment, kind in misses[-_MOST_OF_A_KIND:]:
         # A later record shows that the author noticed.
         unnoticed = comment.id > newest_record and not verdict.reached
@@ -170,7 +180,7 @@ def _is_unfinished(facts: Facts, blocker: Issue) -> bool:
 
 def _spelling_that_the_other_reader_refuses(task: Task) -> Iterator[Advisory]:
     history = task.history
-    ignored = [comment.id for comment in history.carriers if MARKER not in comment.body.split("\n")]
+    ignored = [comment.id for comment in history.carriers if comment.gist and comment.gist.has_odd_line_ends]
     if ignored:
         yield Advisory(Concern.LINE_ENDINGS, tuple(map(task.ref.comment_url, ignored[:_MOST_OF_A_KIND])))
     if (

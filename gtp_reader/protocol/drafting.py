@@ -12,7 +12,9 @@ from gtp_reader.protocol.claim import has_passed, is_running
 from gtp_reader.protocol.facts import (
     ArtifactRead,
     CheckRead,
+    CheckRun,
     CommitChecksRead,
+    CommitStatusesRead,
     Facts,
     Failure,
     FailureKind,
@@ -45,6 +47,8 @@ class Obstacle(StrEnum):
     ARTIFACT_NEEDED = auto()
     CHECK_AMBIGUOUS = auto()
     CHECK_RUNNING = auto()
+    STATUS_NOT_EVIDENCE = auto()
+    NO_CHECK_RUNS = auto()
 
 
 class CannotDraftError(Exception):
@@ -132,7 +136,7 @@ class DoneDraft:
             try:
                 evidence[key] = resolve(facts, task, pull, key)
             except CannotDraftError as error:
-                obstacles += error.obstacles
+                obstacles += [item for item in error.obstacles if item not in obstacles]
         if obstacles:
             raise CannotDraftError(*obstacles)
         return {"type": "done", "pr_ref": pull.ref.url, "head_sha": pull.head_sha, "evidence": evidence}
@@ -147,11 +151,13 @@ class DoneDraft:
             named = named or [check for check in checks if check.name.lower() == given.lower()]
             if not named:
                 names = tuple(dict.fromkeys(check.name for check in sorted(checks, key=has_passed, reverse=True)))
-                raise _cannot(Obstacle.CHECK_NEEDED, condition=key, candidates=names)
-            if len(named) > 1:
+                needed: Details = {"condition": key, "candidates": names}
+                hints = _about_statuses(facts, task, pull, checks) if given or not checks else []
+                raise CannotDraftError((Obstacle.CHECK_NEEDED, needed), *hints)
+            if len(named) > 1 and not all(map(has_passed, named)):
                 urls = tuple(CheckRef(task.repo.name, check.id).url for check in named)
                 raise _cannot(Obstacle.CHECK_AMBIGUOUS, condition=key, candidates=urls)
-            ref = CheckRef(task.repo.name, named[0].id)
+            ref = CheckRef(task.repo.name, max(named, key=lambda check: check.id).id)
         if (
             ref.repo == task.repo.name
             and not self.allow_pending
@@ -167,6 +173,14 @@ class DoneDraft:
         files = facts.need(FilesRead(task.repo.name, pull.ref.number))
         paths = tuple(file.path for file in files if not file.removed)
         raise _cannot(Obstacle.ARTIFACT_NEEDED, condition=key, candidates=paths)
+
+
+def _about_statuses(facts: Facts, task: Task, pull: Pull, checks: Sequence[CheckRun]) -> list[tuple[Obstacle, Details]]:
+    """GitHub shows statuses among the checks, so people take them for one. Reading them needs a further permission."""
+    statuses = facts.peek(CommitStatusesRead(task.repo.name, pull.head_sha))
+    if statuses:
+        return [(Obstacle.STATUS_NOT_EVIDENCE, {"statuses": statuses})]
+    return [(Obstacle.NO_CHECK_RUNS, {})] if statuses is None and not checks else []
 
 
 def _artifact_named(facts: Facts, task: Task, pull: Pull, given: str) -> ArtifactRef | None:

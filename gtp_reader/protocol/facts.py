@@ -11,7 +11,9 @@ from functools import cached_property
 from typing import Any, ClassVar, Generic, TypeVar, cast
 from urllib.parse import quote
 
-from gtp_reader.protocol.carrier import Carrier, parse_carrier
+from gtp_reader.protocol.carrier import MARKER, NearMiss, parse_carrier
+from gtp_reader.protocol.gist import Gist
+from gtp_reader.protocol.records import Record
 from gtp_reader.protocol.urls import WEB, ArtifactRef, CheckRef, IssueRef, PullRef
 
 T = TypeVar("T")
@@ -40,17 +42,28 @@ class Issue:
 @dataclass(frozen=True)
 class Comment:
     id: int
-    body: str
     created_at: datetime
     updated_at: datetime
+    # None unless it is a carrier.
+    gist: Gist | None = None
+    # Kept only of a well-formed record, and as UTF-8, since a str can take four times the room.
+    text: bytes = b""
+    near_miss: NearMiss | None = None
     # None for a deleted account.
     author: str | None = field(default=None, compare=False)
     # GitHub lists the author as neither an App nor one of the repository's people.
     by_outsider: bool = field(default=False, compare=False)
 
+    @property
+    def body(self) -> str:
+        """What is kept of it: a well-formed record whole, and the marker of a malformed one."""
+        return self.text.decode() or (MARKER if self.gist else "")
+
     @cached_property
-    def carrier(self) -> Carrier | None:
-        return parse_carrier(self.body)
+    def record(self) -> Record | None:
+        """Parsed on demand: of however many records, the rules look into only a few."""
+        carrier = parse_carrier(self.body)
+        return carrier.record if carrier else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +238,15 @@ class CheckRead(Read[CheckRun]):
 
 @dataclass(frozen=True)
 class CommitChecksRead(Read[tuple[CheckRun, ...]]):
+    sha: str
+    subject = "check"
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class CommitStatusesRead(Read[tuple[str, ...]]):
+    """The names of a commit's statuses."""
+
     sha: str
     subject = "check"
     in_snapshot = False

@@ -41,6 +41,7 @@ class Fact(StrEnum):
     EVIDENCE_FAULTY = auto()
     EVIDENCE_STALE = auto()
     EVIDENCE_UNREAD = auto()
+    EVIDENCE_WAITING = auto()
     MERGED_YES = auto()
     MERGED_NOT_YET = auto()
     MERGED_CLOSED = auto()
@@ -120,8 +121,11 @@ def _evidence_gates(facts: Facts, task: Task, pull: Pull | None) -> Iterator[Gat
     for key, ref in claim.record.cited.items():
         url = claim.record.evidence[key]
         details: Details = {"condition": key}
+        if pull is None:
+            yield _pending(Fact.EVIDENCE_WAITING, url, details)
+            continue
         finding = facts.attempt(partial(examine_evidence, task=task, done=claim, key=key, ref=ref))
-        if pull and pull.head_sha != claim.record.head_sha:
+        if pull.head_sha != claim.record.head_sha:
             yield _unmet(Fact.EVIDENCE_STALE, url, details)
         elif finding is None:
             yield _pending(Fact.EVIDENCE_UNREAD, url, details)

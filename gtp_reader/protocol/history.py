@@ -1,14 +1,12 @@
 """Fold an issue's comments into the records that count and the problems among them."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
-from gtp_reader.protocol.carrier import apparent_type
 from gtp_reader.protocol.facts import Comment
 from gtp_reader.protocol.records import Contract, Done, Record, Start, Stop
 from gtp_reader.protocol.urls import IssueRef
@@ -37,9 +35,13 @@ class Problem:
 class Entry(Generic[R]):
     """A record and the comments that carry it: the first, then its repeats."""
 
-    record: R
+    id: str
     issue: IssueRef
     comments: list[Comment]
+
+    @property
+    def record(self) -> R:
+        return cast(R, self.comments[0].record)
 
     @property
     def url(self) -> str:
@@ -83,6 +85,10 @@ class History:
         return bool(self.start and self.bound_contract)
 
     @property
+    def holds_version_1_1(self) -> bool:
+        return any(comment.gist and comment.gist.is_version_1_1 for comment in self.carriers)
+
+    @property
     def claim(self) -> Entry[Done] | None:
         oldest = next(iter(self.dones.values()), None)
         if oldest and self.start and self.bound_contract and not _misfit(oldest, self.bound_contract.record):
@@ -97,7 +103,7 @@ class History:
 def fold(issue: IssueRef, comments: Iterable[Comment]) -> History:
     folder = _Folder(History(issue))
     for comment in sorted(comments, key=lambda comment: comment.id):
-        if comment.carrier:
+        if comment.gist:
             folder.take(comment)
     return folder.history
 
@@ -109,66 +115,68 @@ class _Folder:
         self._by_id: dict[str, list[Comment]] = defaultdict(list)
 
     def take(self, comment: Comment) -> None:
-        assert comment.carrier
-        history, record = self.history, comment.carrier.record
+        assert comment.gist
+        history = self.history
+        gist = comment.gist
         history.carriers.append(comment)
         history.urls[comment.id] = history.issue.comment_url(comment.id)
-        if record is None or comment.updated_at != comment.created_at:
+        if gist.error or comment.updated_at != comment.created_at:
             self._reject(comment)
             return
-        earlier = self._by_id[record.id][:_MOST_NAMED]
-        self._by_id[record.id].append(comment)
-        content = json.dumps(comment.carrier.value, sort_keys=True)
-        if original := self._by_content.get(content):
+        earlier = self._by_id[gist.id][:_MOST_NAMED]
+        self._by_id[gist.id].append(comment)
+        if original := self._by_content.get(gist.fingerprint):
             original.comments.append(comment)
             history.repeats.add(comment.id)
             return
-        entry = self._by_content[content] = Entry(record, history.issue, [comment])
+        entry = self._by_content[gist.fingerprint] = Entry[Any](gist.id, history.issue, [comment])
         if history.stop:
             self._report(Cause.RECORD_AFTER_STOP, comment)
         elif earlier:
-            self._report(Cause.REUSED_ID, *earlier, comment, id=record.id)
-            self._discount(record.id)
+            self._report(Cause.REUSED_ID, *earlier, comment, id=gist.id)
+            self._discount(gist.id)
         else:
-            self._count(entry)
+            self._count(entry, gist.type)
 
     def _report(self, cause: Cause, *comments: Comment, **details: str | tuple[str, ...]) -> None:
         self.history.problems.append(self.history.problem(cause, *comments, **details))
 
     def _reject(self, comment: Comment) -> None:
-        assert comment.carrier
+        assert comment.gist
         if self.history.stop:
             self._report(Cause.RECORD_AFTER_STOP, comment)
         elif comment.updated_at != comment.created_at:
             self._report(Cause.EDITED_RECORD, comment)
         else:
-            cause = Cause.MALFORMED_STOP if apparent_type(comment.body) == "stop" else Cause.MALFORMED_RECORD
-            error = comment.carrier.errors[0]
-            self._report(cause, comment, error=error.code, json_path=error.path)
+            cause = Cause.MALFORMED_STOP if comment.gist.type == "stop" else Cause.MALFORMED_RECORD
+            error = comment.gist.error
+            assert error
+            version = {"version": "1.1"} if comment.gist.is_version_1_1 else {}
+            self._report(cause, comment, error=error.code, json_path=error.path, **version)
 
     def _discount(self, record_id: str) -> None:
         history = self.history
         for counted in (history.contracts, history.starts, history.dones):
             counted.pop(record_id, None)
-        if history.start and history.start.record.id == record_id:
+        if history.start and history.start.id == record_id:
             history.start = None
-        if history.bound_contract and history.bound_contract.record.id == record_id:
+        if history.bound_contract and history.bound_contract.id == record_id:
             history.bound_contract = None
 
-    def _count(self, entry: Entry[Any]) -> None:
-        match entry.record:
-            case Stop():
+    def _count(self, entry: Entry[Any], kind: str | None) -> None:
+        match kind:
+            case "stop":
                 self.history.stop = entry
-            case Contract():
+            case "contract":
                 self._count_contract(entry)
-            case Start():
+            case "start":
                 self._count_start(entry)
-            case Done():
+            case "done":
                 self._count_done(entry)
 
     def _count_contract(self, entry: Entry[Contract]) -> None:
         history = self.history
-        history.contracts[entry.record.id] = entry
+        history.contracts[entry.id] = entry
         if history.start:
             self._report(Cause.CONTRACT_AFTER_START, entry.comments[0])
         elif len(history.contracts) > 1:
@@ -176,7 +184,7 @@ class _Folder:
 
     def _count_start(self, entry: Entry[Start]) -> None:
         history = self.history
-        history.starts[entry.record.id] = entry
+        history.starts[entry.id] = entry
         if len(history.starts) > 1:
             self._report(Cause.SECOND_START, *_first_comments(history.starts, entry))
             return
@@ -192,7 +200,7 @@ class _Folder:
 
     def _count_done(self, entry: Entry[Done]) -> None:
         history = self.history
-        history.dones[entry.record.id] = entry
+        history.dones[entry.id] = entry
         if len(history.dones) > 1:
             self._report(Cause.SECOND_DONE, *_first_comments(history.dones, entry))
         elif not (history.start and history.bound_contract):
@@ -207,10 +215,11 @@ def _first_comments(counted: dict[str, Entry[R]], *newest: Entry[R]) -> list[Com
 
 
 def _misfit(done: Entry[Done], contract: Contract) -> Problem | None:
-    conditions, cited = contract.done_conditions, done.record.cited
-    if conditions.keys() != cited.keys():
-        return done.problem(Cause.EVIDENCE_KEYS, expected=tuple(sorted(conditions)), given=tuple(cited))
-    for key, ref in cited.items():
+    conditions = contract.done_conditions
+    given = done.record.evidence
+    if conditions.keys() != given.keys():
+        return done.problem(Cause.EVIDENCE_KEYS, expected=tuple(sorted(conditions)), given=tuple(sorted(given)))
+    for key, ref in done.record.cited.items():
         if ref.kind != conditions[key].evidence_kind:
             return done.problem(Cause.EVIDENCE_KIND, condition=key, expected=conditions[key].evidence_kind)
     return None

@@ -5,6 +5,9 @@ from gtp_reader.protocol.records import Done
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.urls import CheckRef
 
+# Anyone can post a Done, and every address in it may cost a request.
+_MOST_EVIDENCE_ON_TRUST = 10
+
 
 def look_ahead(facts: Facts, task: Task) -> None:
     history = task.history
@@ -30,11 +33,18 @@ def _look_at_claim(facts: Facts, task: Task, done: Done) -> None:
 
     if not is_here(done.pull.repo):
         return
-    pull = facts.peek(PullRead(name, done.pull.number))
-    facts.peek(FilesRead(name, done.pull.number))
+    pull_read = PullRead(name, done.pull.number)
+    pull = facts.peek(pull_read)
     if not (pull and pull.merged_at):
         facts.peek(task.branch_read)
-    for ref in done.cited.values():
+    if pull_read not in facts.known:
+        cited = list(done.cited.values())[:_MOST_EVIDENCE_ON_TRUST]
+    elif pull and not task.why_not_ours(pull):
+        cited = list(done.cited.values())
+    else:
+        return
+    facts.peek(FilesRead(name, done.pull.number))
+    for ref in cited:
         if not is_here(ref.repo):
             continue
         if isinstance(ref, CheckRef):

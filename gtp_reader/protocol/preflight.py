@@ -6,8 +6,9 @@ from datetime import datetime
 from functools import partial
 
 from gtp_reader.protocol.advisories import Advisory, Concern, advise, compare_contracts
-from gtp_reader.protocol.carrier import Carrier, format_carrier, parse_carrier
+from gtp_reader.protocol.carrier import Carrier, format_carrier, near_miss, parse_carrier
 from gtp_reader.protocol.facts import Comment, Facts, NoStateError
+from gtp_reader.protocol.gist import gist_of
 from gtp_reader.protocol.history import fold
 from gtp_reader.protocol.lookahead import look_ahead
 from gtp_reader.protocol.records import Contract
@@ -47,7 +48,9 @@ class Preflight:
 
 def with_comment(facts: Facts, task: Task, body: str, now: datetime) -> tuple[Facts, Task]:
     at = facts.moment_after(now)
-    comments = (*task.comments, Comment(max((comment.id for comment in task.comments), default=0) + 1, body, at, at))
+    next_id = max((comment.id for comment in task.comments), default=0) + 1
+    posted = Comment(next_id, at, at, gist_of(body), body.encode(errors="backslashreplace"), near_miss(body))
+    comments = (*task.comments, posted)
     after = replace(task, comments=comments, history=fold(task.ref, comments))
     return facts.supposing({task.comments_read: comments}), after
 
@@ -71,7 +74,7 @@ def preflight(
             body = citing
             notes.append(Advisory(Concern.FILL_IN_CONTRACT_REF))
         facts, task = with_comment(facts, task, body, now)
-        carrier = task.comments[-1].carrier
+        carrier = parse_carrier(body)
         if carrier and isinstance(carrier.record, Contract):
             drafted_contract = task.ref.comment_url(task.comments[-1].id)
             notes += compare_contracts(old.record, carrier.record, old.url) if old else []

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from functools import cached_property
+from itertools import islice
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     AfterValidator,
@@ -12,7 +14,10 @@ from pydantic import (
     ConfigDict,
     ValidationError,
     ValidationInfo,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
+    model_validator,
 )
 from pydantic_core import ErrorDetails, PydanticCustomError
 
@@ -23,6 +28,10 @@ _UUID = re.compile(r"[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9
 _SHA = re.compile(r"[0-9a-f]{40}")
 _CONDITION_ID = re.compile(r"[a-z][a-z0-9]*(_[a-z0-9]+)*")
 _NOT_A_BRANCH = re.compile(r"refs/heads/|//|[A-Za-z][A-Za-z0-9+.-]*:")
+_NOT_A_PATH = re.compile(r"[*?\[\]]|(?:\A|/)\.{0,2}(?:/|\Z)")
+# Every error costs time and memory, and one comment can hold a hundred thousand faults.
+_SLICE = 50
+_MOST_UNKNOWN_FIELDS = 20
 _CODES = {
     "extra_forbidden": "unknown_field",
     "missing": "missing_field",
@@ -42,10 +51,7 @@ def is_text(value: str) -> bool:
 
 
 def is_path(value: str) -> bool:
-    if value == ".":
-        return True
-    segments = value.removesuffix("/").split("/")
-    return not set(value) & set("*?[]") and not {"", ".", ".."} & set(segments)
+    return value == "." or not _NOT_A_PATH.search(value.removesuffix("/"))
 
 
 def _error(code: str, **context: int) -> PydanticCustomError:
@@ -61,13 +67,21 @@ def _string(holds: Callable[[str], object], code: str = "invalid_value") -> Befo
     return BeforeValidator(check)
 
 
-def _filled(kind: type) -> BeforeValidator:
-    def check(value: object) -> object:
+def _filled(kind: type[list[Any]] | type[dict[Any, Any]]) -> WrapValidator:
+    """A collection that is not empty. A long one is checked only as far as its first faulty slice."""
+
+    def check(value: Any, validate: ValidatorFunctionWrapHandler) -> object:
         if not (isinstance(value, kind) and value):
             raise _error("invalid_type")
-        return value
+        items = list(value.items()) if isinstance(value, dict) else value
+        for end in range(_SLICE, len(items), _SLICE):
+            try:
+                validate(kind(items[end - _SLICE : end]))
+            except ValidationError:
+                return validate(kind(items[:end]))  # fails again, with each index counted from the start
+        return validate(value)
 
-    return BeforeValidator(check)
+    return WrapValidator(check)
 
 
 def _distinct(paths: list[str]) -> list[str]:
@@ -86,6 +100,15 @@ ConditionId = Annotated[str, _string(_CONDITION_ID.fullmatch, "invalid_condition
 
 class _Closed(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_few_unknown_fields(cls, value: object) -> object:
+        if not isinstance(value, dict) or len(value) <= _MOST_UNKNOWN_FIELDS:
+            return value
+        fields = cls.model_fields
+        unknown = islice((key for key in value if key not in fields), _MOST_UNKNOWN_FIELDS)
+        return {key: value[key] for key in (*fields, *unknown) if key in value}
 
 
 class Condition(_Closed):
@@ -141,7 +164,7 @@ class Done(_Closed):
         assert ref
         return ref
 
-    @property
+    @cached_property
     def cited(self) -> dict[str, urls.CheckRef | urls.ArtifactRef]:
         """The evidence, in order of condition id."""
         return {key: ref for key in sorted(self.evidence) if (ref := urls.parse_evidence(self.evidence[key]))}

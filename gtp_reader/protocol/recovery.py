@@ -24,6 +24,8 @@ class WayKind(StrEnum):
     ABANDON = auto()
     NOTHING = auto()
     UNTRIED = auto()
+    UNARCHIVE = auto()
+    OTHER_VERSION = auto()
 
 
 class Action(StrEnum):
@@ -45,6 +47,9 @@ class Action(StrEnum):
     REACHED_STOPPED = auto()
     CONTINUE_ELSEWHERE = auto()
     ASK_AGAIN = auto()
+    UNARCHIVE = auto()
+    VERSION_1_1 = auto()
+    FINISH_UNDER_1_1 = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,10 +76,16 @@ def plan_recovery(facts: Facts, verdict: Verdict, now: datetime) -> Recovery | N
     task, problem = verdict.task, verdict.problem
     if not (task and problem):
         return None
+    if task.repo.archived:
+        return Recovery((Way(WayKind.UNARCHIVE, (Step(Action.UNARCHIVE),)),))
+    is_other_version = task.history.holds_version_1_1
     if verdict.reached:
         # A proven Done or a held Stop makes any later Stop a violation, whatever else is read.
         action = Action.REACHED_DONE if verdict.reached is State.DONE else Action.REACHED_STOPPED
-        return Recovery((Way(WayKind.NOTHING, (Step(action), Step(Action.CONTINUE_ELSEWHERE))),))
+        version = (Step(Action.VERSION_1_1),) if is_other_version else ()
+        return Recovery((Way(WayKind.NOTHING, (*version, Step(action), Step(Action.CONTINUE_ELSEWHERE))),))
+    if is_other_version:
+        return Recovery((Way(WayKind.OTHER_VERSION, (Step(Action.VERSION_1_1), Step(Action.FINISH_UNDER_1_1))),))
     fix = facts.attempt(lambda aside: _cheap_fix(aside, task, verdict))
     fixes = (Way(WayKind.FIX, (fix,)),) if fix else ()
     comment = _abandoning_stop(task)

@@ -105,12 +105,16 @@ def home_of(facts: Facts, read: IssueRead, asked_in: Repository) -> Repository:
 def load_task(facts: Facts, asked: IssueRef) -> Task:
     name = asked.repo.lower()
     issue_read, comments_read = IssueRead(name, asked.number), CommentsRead(name, asked.number)
-    facts.peek(issue_read)
-    facts.peek(comments_read)
+    seen = facts.peek(issue_read)
+    if seen is None or seen.ref.repo.lower() == name:
+        facts.peek(comments_read)
     asked_in, issue = facts.need(RepoRead(name)), facts.need(issue_read)
     repo = home_of(facts, issue_read, asked_in)
     if issue.is_pull:
         raise NoStateError(issue_read.failure(FailureKind.NOT_AN_ISSUE))
+    if (repo.id, issue.ref.number) != (asked_in.id, asked.number):
+        # GitHub redirects a transferred issue, but not its comments.
+        comments_read = CommentsRead(repo.name.lower(), issue.ref.number)
     comments = facts.need(comments_read)
     return Task(
         repo, issue, comments, fold(IssueRef(repo.name, issue.ref.number), comments), comments_read, asked_in.id

@@ -2,7 +2,7 @@
 
 A template may hold `code`, **bold**, [a link]({url}) and {name:form} placeholders. The forms are:
 
-    code    as code                     sha     a commit, shortened
+    code    as code                     sha     a commit, shortened as far as it stays apart from the others
     link    a GitHub URL, abbreviated   sh      quoted for a shell, inside a `command`
     user    a Slack mention             --flag  that option, once for each item
     @group  the entry `group.VALUE`
@@ -10,6 +10,7 @@ A template may hold `code`, **bold**, [a link]({url}) and {name:form} placeholde
 An entry with `one` and `other` beneath it is chosen by the placeholder `count`.
 """
 
+import itertools
 import re
 import shlex
 import tomllib
@@ -137,7 +138,10 @@ class Words:
             elif token["label"]:
                 url = safe_url(str(values[token["target"]] or ""))
                 found = tuple(replace(span, url=url) for span in self._fill(token["label"], values))
-            elif slot := _SLOT.fullmatch(token["slot"] or ""):
+            elif (slot := _SLOT.fullmatch(token["slot"] or "")) and slot[2] == "sha":
+                commits = {str(values[name]) for name, form in _SLOT.findall(template) if form == "sha"}
+                found = self._value(str(values[slot[1]])[: _digits_to_tell_apart(commits)], "code")
+            elif slot:
                 found = self._value(values[slot[1]], slot[2] or "")
             before = Span(template[position : token.start()])
             spans += [replace(span, bold=True) if bold else span for span in (before, *found)]
@@ -159,8 +163,12 @@ class Words:
             return (Span(f"@{text}", mention=text),)
         if form == "link":
             return (self.link(text),)
-        span = self.quoted(text[:7] if form == "sha" else text)
-        return (replace(span, code=form in ("code", "sha")),)
+        return (replace(self.quoted(text), code=form == "code"),)
+
+
+def _digits_to_tell_apart(commits: set[str]) -> int:
+    enough = next(count for count in itertools.count() if len({sha[:count] for sha in commits}) == len(commits))
+    return max(7, enough + 2)  # one differing digit at the end is easily missed
 
 
 def _in_command(value: object, form: str | None) -> str:

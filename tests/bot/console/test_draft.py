@@ -1,6 +1,7 @@
 import pytest
 
 from bot.demo.agent import Agent
+from bot.demo.world import Fault, Status
 from tests.support.histories import play
 
 CONTRACT = (
@@ -75,7 +76,7 @@ def test_missing_evidence_lists_the_candidates(gtp, world):
     reasons = refused(gtp, "done", agent.url)
     assert all(words in reasons for words in ("`unit`", "`docs/help.md`", "--evidence tests=NAME"))
     assert "docs/help.md" in refused(gtp, "done", agent.url, "-e", "tests=unit", "-e", "docs=docs/typo.md")
-    ready_to_claim(agent)
+    agent.run_check("failure", "unit")
     assert "Several checks" in refused(gtp, "done", agent.url, *EVIDENCE)
 
 
@@ -120,3 +121,21 @@ def test_a_condition_is_dropped_or_weakened_only_when_told_to(gtp, world):
 def test_a_refusal_prints_nothing_on_standard_output(gtp, world, history, arguments, status, words):
     kind, *options = arguments
     assert words in refused(gtp, kind, play(history, world).url, *options, status=status)
+
+
+def test_of_two_passing_runs_the_newest_is_taken(gtp, world):
+    agent = play(["contract", "start", "pull"], world)
+    ready_to_claim(agent)
+    newest = ready_to_claim(agent)
+    gtp.post(agent, "done", agent.url, *EVIDENCE)
+    assert gtp.status(agent)["done"]["content"]["evidence"]["tests"] == newest
+
+
+def test_a_commit_status_is_no_evidence(gtp, world):
+    agent = play(["contract", "start", "pull"], world)
+    agent.commit_file()
+    assert "status" not in refused(gtp, "done", agent.url, *EVIDENCE)
+    agent.repo.statuses[agent.head] = [Status("unit")]
+    assert "These are statuses: `unit`" in refused(gtp, "done", agent.url, *EVIDENCE)
+    agent.repo.faults.append(Fault("/status", 403))
+    assert "If your CI reports commit statuses" in refused(gtp, "done", agent.url, *EVIDENCE)
