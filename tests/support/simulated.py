@@ -18,7 +18,7 @@ from bot.demo.stage import Stage
 from jobs.scheduler import Scheduler
 
 # Each turn of the loop takes this long, so that a wait too short for a float to add still ends.
-_TURN = 1e-9
+_TURN = 1e-6
 
 
 class _SkippingSelector(selectors.DefaultSelector):
