@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.views.document import Document, Items, Line, Paragraph, Span, Verbatim, join, paragraph
-from bot.views.wording import Words
+from bot.views.wording import Words, safe_url
 from gtp_reader.protocol.recovery import WayKind
 from gtp_reader.protocol.vocabulary import FINISHED, NextAction, State
 from jobs.card import Card, Condition, Note, WayOut
@@ -70,7 +70,7 @@ def _posted_by(words: Words, card: Card) -> Line | None:
     author = (replace(words.quoted(card.posted_by), code=True),) if card.posted_by else words("card.deleted_account")
     name = words.text(f"record.{card.posted_record}")
     is_linked_below = card.posted_url == card.primary_url
-    record = Span(name) if is_linked_below else replace(words.link(card.posted_url), text=name)
+    record = Span(name, url=None if is_linked_below else safe_url(card.posted_url))
     return words("card.posted_by_outsider" if card.by_outsider else "card.posted_by", author=author, record=(record,))
 
 

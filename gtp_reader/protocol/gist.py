@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 
 from gtp_reader.protocol.carrier import MARKER, apparent_type, parse_carrier
@@ -10,6 +11,8 @@ from gtp_reader.protocol.records import RecordError
 
 _VERSION_1_1 = re.compile(r'"gtp"\s*:\s*"1\.1"')
 _LONGEST_PATH = 200
+_WORTH_REMEMBERING = 8 * 2**10
+_MOST_REMEMBERED = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +29,24 @@ class Gist:
     has_odd_line_ends: bool = False
 
 
+# By the body's hash. A page of large well-formed records is too big for the page cache, so it comes again and again.
+_remembered: dict[bytes, Gist | None] = {}
+
+
 def gist_of(body: str) -> Gist | None:
     """None for a comment that is not a carrier."""
+    if len(body) < _WORTH_REMEMBERING or MARKER not in body:
+        return _parse(body)
+    key = hashlib.sha256(body.encode(errors="surrogatepass")).digest()
+    with suppress(KeyError):
+        return _remembered[key]
+    if len(_remembered) >= _MOST_REMEMBERED:
+        _remembered.clear()
+    gist = _remembered[key] = _parse(body)
+    return gist
+
+
+def _parse(body: str) -> Gist | None:
     carrier = parse_carrier(body)
     if carrier is None:
         return None

@@ -181,3 +181,8 @@ async def test_a_transferred_issue_is_read_at_its_new_home(world):
     for _ in range(2):
         assert (await reader.verdict(agent)).state == "ready"
     assert reader.asked_for("/acme/shop/issues/1/comments") == 1
+
+
+def test_a_large_record_that_comes_again_is_not_parsed_again():
+    body = contract(goal="y" * 60_000)
+    assert payloads.gist_of(body) is payloads.gist_of(body)
