@@ -97,21 +97,23 @@ async def _github(github: Client, settings: Settings, names: set[str], private: 
         yield (
             Finding("fault", f"setting.{github_setting(github)}")
             if refused
-            else _finding("fault", "github_down", cause=error.kind)
+            else _finding("fault", "github_down", cause=error.reason or error.kind)
         )
         return
     yield _finding("ok", "github") if installations != [] else _finding("fault", "app_not_installed")
     for installation in installations or ():
+        if installation.suspended_at:
+            yield _finding("fault", "app_suspended", where=installation.owner)
+            continue
         for permission in PERMISSIONS:
             if permission not in installation.permissions:
-                yield _finding(
-                    "fault", "permission", where=(installation.account or {}).get("login"), permission=permission
-                )
+                yield _finding("fault", "permission", where=installation.owner, permission=permission)
     listed = {name for name in settings.gtp_private_repos if not name.endswith("/*")}
     for name in sorted(names | (listed - {name.lower() for name in names})):
         repo = await Source(github).fetch(RepoRead(name))
         if not isinstance(repo, Repository):
-            yield _finding("fault", "repo_unreadable", repo=name, cause=repo.kind if isinstance(repo, Failure) else "")
+            assert isinstance(repo, Failure)
+            yield _finding("fault", "repo_unreadable", repo=name, cause=repo.reason or repo.kind)
             continue
         private |= {name} if repo.private else set()
         faults = [_finding("fault", "permission", where=name, permission=item) for item in await _lacking(github, repo)]

@@ -8,6 +8,7 @@ import aiohttp
 import httpx
 
 from bot.delivery import SlackMessenger
+from bot.readings import Readings
 from bot.settings import Settings
 from bot.slack.api import TIMEOUT, SlackApi
 from bot.turns import Turns
@@ -30,6 +31,7 @@ class Services:
     relay: Relay
     leadership: Leadership
     turns: Turns
+    readings: Readings
     # Answers and other work that goes on after a request has been acknowledged.
     answering: Running
 
@@ -71,7 +73,7 @@ async def open_services(
         )
         messenger = SlackMessenger(slack, settings.gtp_language, clock)
         relay = Relay(context, messenger, leadership.confirm, settings.gtp_watch)
-        services = Services(settings, context, slack, messenger, relay, leadership, Turns(clock), Running())
-        for running in (services.answering, relay.poller.running, relay.looker.running, relay.sender.running):
+        services = Services(settings, context, slack, messenger, relay, leadership, Turns(clock), Readings(), Running())
+        for running in (relay.sender.running, *reversed(relay.reads), services.answering):
             stack.push_async_callback(running.cancel)
         yield services

@@ -20,6 +20,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: A message has waited for 15 minutes. `gtp doctor` checks each channel.
+      - alert: GtpIsBehind
+        expr: gtp_delay_seconds{repositories="active"} > 300
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Changes wait over five minutes to be read. GitHub is slow, or too much is watched for the pace.
       - alert: GtpCannotReadGitHub
         expr: gtp_unreadable_repositories > 0
         for: 30m

@@ -1,35 +1,144 @@
-"""The work that gives way to commands and polls: first scans and the slow sweep."""
+"""The work that has a small share of the pace: first scans and the slow sweep. Repositories take turns."""
 
+import asyncio
 from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
 
+import structlog
+from sqlmodel import Session
+
+from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.facts import FailureKind
+from jobs import scan
 from jobs.context import Context
 from jobs.looking import Looker
-from jobs.running import wait_for
-from jobs.scan import advance_scans
+from jobs.running import Running, wait_for
 from jobs.store import looks, watches
-from jobs.store.tables import Look
+from jobs.store.tables import Look, Repository
 
-_BATCH = 40
-# A read that takes longer goes on beside the next batch.
-_PATIENCE = 30
+log = structlog.get_logger()
+
+_BATCH = 10
+# Repositories at once, for each priority.
+_AT_ONCE = 3
+_LONGEST_REST = 240
+STUCK_AFTER = 600
 
 
-async def background_step(context: Context, looker: Looker) -> bool:
-    """Do a little. Return whether there may be more."""
-    listed = await advance_scans(context)
-    repos = await context.database.read(watches.repositories)
-    readable = [repo for repo in repos if not repo.failure and context.guard.allows(repo.name, private=repo.private)]
-    for priority in (Priority.BACKGROUND, Priority.SPARE):
-        names = {repo.id: repo.name for repo in readable if context.can_spend(repo.name, priority)}
-        due = await context.database.read(looks.due, list(names), priority, context.clock.now(), _BATCH)
-        if waiting := [look for look in due if not looker.is_busy_with(look)]:
-            await wait_for([looker.start(names[look.repo_id], look) for look in waiting], _PATIENCE)
-            # Reads that could not be recorded are still due; going straight on would spend the budget on them.
-            left = await context.database.read(looks.due, list(names), priority, context.clock.now(), _BATCH)
-            return not _turns(waiting) <= _turns(left)
-    return listed
+@dataclass
+class _Progress:
+    """One repository's background work. Times are on the monotonic clock."""
+
+    advanced_at: float
+    served_at: float = float("-inf")
+    rests_until: float = float("-inf")
+    idle_turns: int = 0
+    is_scanning: bool = False
+
+
+class Background:
+    def __init__(self, context: Context, looker: Looker) -> None:
+        self._context = context
+        self._looker = looker
+        self.running = Running()
+        self._progress: dict[int, _Progress] = {}
+        self._under_way: dict[int, Priority] = {}
+
+    async def step(self) -> bool:
+        """Start what can start, and wait a little. Return whether there may be more to do."""
+        context = self._context
+        work, scanning = await context.database.read(_find_work, context.clock.now())
+        readable = [(repo, priority) for repo, priority in work if self._can_read(repo, priority)]
+        now = context.clock.monotonic()
+        self._progress = {repo.id: self._progress.get(repo.id) or _Progress(now) for repo, _ in readable}
+        self.running.failing &= self._progress.keys()
+        for repo, priority in sorted(readable, key=lambda item: self._progress[item[0].id].served_at):
+            progress = self._progress[repo.id]
+            progress.is_scanning = repo.id in scanning
+            has_room = list(self._under_way.values()).count(priority) < _AT_ONCE
+            if has_room and progress.rests_until <= now and repo.id not in self._under_way:
+                self._under_way[repo.id] = priority
+                self.running.start(repo.id, partial(self._take_turn, repo, priority, progress))
+        return await self.running.wait_for_one(timeout=2)
+
+    def stuck_scans(self) -> list[int]:
+        """The repositories whose scan gets turns and makes no progress, or all if none makes any."""
+        oldest = self._context.clock.monotonic() - STUCK_AFTER
+        all_stalled = all(progress.advanced_at < oldest for progress in self._progress.values())
+        return [
+            repo_id
+            for repo_id, progress in self._progress.items()
+            if progress.is_scanning and progress.advanced_at < oldest and (progress.idle_turns or all_stalled)
+        ]
+
+    def _can_read(self, repo: Repository, priority: Priority) -> bool:
+        context = self._context
+        return not repo.failure and repo.is_allowed_by(context.guard) and context.can_spend(repo.name, priority)
+
+    async def _take_turn(self, repo: Repository, priority: Priority, progress: _Progress) -> None:
+        clock = self._context.clock
+        advanced = False
+        try:
+            advanced = await self._scan_and_read(repo, priority, progress)
+        finally:
+            del self._under_way[repo.id]
+            progress.served_at = clock.monotonic()
+            if advanced:
+                progress.advanced_at = progress.served_at
+                progress.idle_turns = 0
+            else:
+                progress.rests_until = progress.served_at + min(2 ** min(progress.idle_turns, 10), _LONGEST_REST)
+                progress.idle_turns += 1
+
+    async def _scan_and_read(self, repo: Repository, priority: Priority, progress: _Progress) -> bool:
+        """Return whether anything moved on."""
+        context = self._context
+        scanning = await context.database.read(watches.scanning, repo.id)
+        advanced = False
+        for watch in (watch for watch in scanning if watch.scan):
+            try:
+                await scan.list_next_page(context, watch, repo, priority)
+                advanced = True
+            except GitHubError as error:
+                if error.kind is not FailureKind.RATE_LIMITED:
+                    log.warning("a first scan cannot list a page", repo_id=repo.id, cause=error.kind)
+        advanced |= await self._read_batch(repo, priority, progress)
+        for watch in scanning:
+            if await context.database.write(scan.conclude, watch, context.clock.now()):
+                context.wake_sender()
+                advanced = True
+        return advanced
+
+    async def _read_batch(self, repo: Repository, priority: Priority, progress: _Progress) -> bool:
+        context = self._context
+        stored = Priority.SPARE if priority is Priority.SPARE else Priority.BACKGROUND
+        due = await context.database.read(looks.due, repo.id, stored, context.clock.now(), _BATCH)
+        started = [task for look in due if (task := self._looker.start(repo.name, look, priority))]
+        if not started:
+            return False
+        for task in started:
+            task.add_done_callback(partial(self._note_read, progress))
+        await wait_for(started)
+        # Reads that could not be recorded are still due; going straight on would spend the budget on them.
+        left = await context.database.read(looks.due, repo.id, stored, context.clock.now(), _BATCH)
+        return not _turns(due) <= _turns(left)
+
+    def _note_read(self, progress: _Progress, _: asyncio.Task[None]) -> None:
+        if not progress.idle_turns:
+            progress.advanced_at = self._context.clock.monotonic()
 
 
 def _turns(due: Sequence[Look]) -> set[object]:
     return {(look.task, look.due_at) for look in due}
+
+
+def _find_work(session: Session, now: datetime) -> tuple[list[tuple[Repository, Priority]], set[int]]:
+    """Each repository that has work, with its most urgent kind; and the ids of those that are being scanned."""
+    scanning = watches.scans_under_way(session)
+    priorities = dict.fromkeys(looks.repos_with_due(session, Priority.SPARE, now), Priority.SPARE)
+    priorities |= dict.fromkeys(scanning | looks.repos_with_due(session, Priority.BACKGROUND, now), Priority.BACKGROUND)
+    priorities |= dict.fromkeys(scanning & watches.awaited_scans(session), Priority.SCAN)
+    return [(repo, priorities[repo.id]) for repo in watches.repositories(session, priorities)], scanning

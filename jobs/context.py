@@ -3,16 +3,21 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from cachetools import LRUCache
+
 from gtp_reader.access import Guard
 from gtp_reader.clock import Clock
+from gtp_reader.github.budget import Allowance
 from gtp_reader.github.cache import Cache
 from gtp_reader.github.client import Client
 from gtp_reader.github.listings import Listings
 from gtp_reader.github.pacing import Priority
-from gtp_reader.github.pages import Pages
 from gtp_reader.github.source import Source
+from gtp_reader.protocol.urls import IssueRef
 from jobs.store.database import Database
 from jobs.timing import Timing
+
+_REMEMBERED_ALLOWANCES = 5000
 
 
 @dataclass
@@ -28,12 +33,22 @@ class Context:
     wake_sender: Callable[[], None] = lambda: None
     wake_background: Callable[[], None] = lambda: None
 
-    def source(self, priority: Priority) -> Source:
-        # Closed issues are read once and for all; in the shared cache they would push out the live tasks.
-        return Source(self.github, Cache() if priority is Priority.SPARE else self.cache, priority, self.guard)
+    # When each repository was last read by itself, on the monotonic clock.
+    confirmed_at: dict[int, float] = field(default_factory=dict)
+    _allowances: LRUCache[IssueRef, Allowance] = field(default_factory=lambda: LRUCache(_REMEMBERED_ALLOWANCES))
 
-    def listings(self, priority: Priority) -> Listings:
-        return Listings(Pages(self.github, Cache() if priority is Priority.SPARE else self.cache, priority))
+    def source(self, priority: Priority, issue: IssueRef | None = None, guard: Guard | None = None) -> Source:
+        """What is read for an issue comes out of its allowance."""
+        client = self.github.within(self._allowance_of(issue)) if issue else self.github
+        # Closed issues are seldom read; in the shared cache they would push out the live tasks.
+        cache = Cache() if priority is Priority.SPARE else self.cache
+        return Source(client, cache, priority, guard or self.guard)
+
+    def _allowance_of(self, issue: IssueRef) -> Allowance:
+        return self._allowances.setdefault(IssueRef(issue.repo.lower(), issue.number), Allowance(self.clock))
+
+    def listings(self, priority: Priority, repo_id: int, name: str) -> Listings:
+        return Listings(self.github, priority, repo_id, name)
 
     def can_spend(self, repo: str, priority: Priority) -> bool:
         return self.github.auth.budget(repo).allows(priority, self.clock.now().timestamp())

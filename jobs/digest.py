@@ -57,6 +57,8 @@ def _place(item: Followed, since: datetime, now: datetime, *, is_named: bool) ->
     row, is_recent = item.row(card), following.changed_at is not None and following.changed_at >= since
     if row.state in FINISHED:
         return _in(Section.FINISHED, row, since=following.changed_at)
+    if item.repo.archived:
+        return None
     if card and not card.issue_open and not is_recent and _is_dismissed(item, card, is_named):
         return None
     if row.state is State.HALT:

@@ -4,9 +4,9 @@ from datetime import datetime, timedelta
 
 from pydantic import Field
 
-from gtp_reader.github.listings import IssuePage, Listings
-from gtp_reader.protocol.facts import Issue
+from gtp_reader.github.listings import FEED_ROWS, IssueRow, Listings, ListPage
 from jobs.card import Data
+from jobs.next_look import SETTLING
 
 # A row may appear this long after the time that it carries.
 _OVERLAP = timedelta(minutes=2)
@@ -16,7 +16,7 @@ class Cursor(Data):
     """Where the feed was left. It is stored."""
 
     etag: str = ""
-    # The last walk found nothing, so an unchanged first page means an unchanged feed.
+    # An unchanged head means an unchanged feed.
     settled: bool = False
     # Rows older than this are known. It trails by one walk, so that every stretch is walked twice
     # and a row that slipped between two pages is met the second time.
@@ -32,33 +32,49 @@ def load_cursor(stored: str) -> Cursor:
         return Cursor()  # every row then counts as moved
 
 
-def _fingerprint(row: Issue) -> str:
-    return f"{int(row.updated_at.timestamp())}.{row.comment_count}.{int(row.is_open)}"
+def _fingerprint(row: IssueRow) -> str:
+    return f"{int(row.updated_at.timestamp())}.{row.comments}.{int(row.is_open)}"
 
 
-async def open_feed(listings: Listings, repo: str) -> Cursor:
-    """A cursor at the feed's present end."""
-    first = await listings.recently_updated(repo)
-    rows = first.rows()
-    newest = max((row.updated_at for row in rows), default=None)
-    return Cursor(floor=newest and newest - _OVERLAP, newest=newest, seen={r.ref.number: _fingerprint(r) for r in rows})
+async def open_feed(listings: Listings) -> Cursor:
+    """A cursor at the feed's present end. What has only just moved is left to be found, as a scan may see it stale."""
+    head = await listings.feed_head()
+    assert head
+    newest = max((row.updated_at for row in head.rows), default=None)
+    floor = newest and newest - _OVERLAP
+    rows = head.rows + (await listings.updated_since(floor)).rows if _goes_on(head, floor) else head.rows
+    now = listings.client.clock.now()
+    seen = {row.number: _fingerprint(row) for row in rows if abs(now - row.updated_at) >= SETTLING}
+    return Cursor(floor=floor, newest=newest, seen=seen)
 
 
-async def advance(listings: Listings, repo: str, cursor: Cursor, first: IssuePage) -> tuple[Cursor, list[Issue]]:
-    """The new cursor, and the rows that moved. `first` is the feed's first page, just read."""
-    rows, page = first.rows(), first
-    on_first_page = {row.ref.number for row in rows}
-    batch = rows
-    while page.page.next_url and batch and (cursor.floor is None or batch[-1].updated_at >= cursor.floor):
-        page = await listings.recently_updated(repo, page.page.next_url)
-        batch = page.rows()
-        rows = rows + [row for row in batch if cursor.floor is None or row.updated_at >= cursor.floor]
-    latest = {row.ref.number: row for row in reversed(rows)}
+async def advance(listings: Listings, cursor: Cursor) -> tuple[Cursor, list[IssueRow]] | None:
+    """The new cursor and the rows that moved, or None if the feed is as it was."""
+    head = await listings.feed_head(cursor.etag if cursor.settled else None)
+    if head is None:
+        return None
+    rows = head.rows + await _walk(listings, cursor.floor) if _goes_on(head, cursor.floor) else head.rows
+    latest = {row.number: row for row in sorted(rows, key=lambda row: row.updated_at)}
     moved = [row for number, row in latest.items() if cursor.seen.get(number) != _fingerprint(row)]
     newest = max((row.updated_at for row in rows), default=None)
     floor = cursor.newest - _OVERLAP if cursor.newest else None
-    kept = [
-        row for number, row in latest.items() if number in on_first_page or floor is None or row.updated_at >= floor
-    ]
-    seen = {row.ref.number: _fingerprint(row) for row in kept}
-    return Cursor(etag=first.page.etag, settled=not moved, floor=floor, newest=newest, seen=seen), moved
+    in_head = {row.number for row in head.rows}
+    kept = [row for row in latest.values() if row.number in in_head or floor is None or row.updated_at >= floor]
+    seen = {row.number: _fingerprint(row) for row in kept}
+    # A change that the head shows whole needs no second walk: no row can slip between its pages.
+    settled = not moved or len(rows) == len(head.rows)
+    return Cursor(etag=head.etag, settled=settled, floor=floor, newest=newest, seen=seen), moved
+
+
+def _goes_on(head: ListPage[IssueRow], floor: datetime | None) -> bool:
+    """Whether rows beyond the head may be unknown."""
+    return len(head.rows) >= FEED_ROWS and (floor is None or head.rows[-1].updated_at >= floor)
+
+
+async def _walk(listings: Listings, floor: datetime | None) -> list[IssueRow]:
+    page = await listings.updated_since(floor)
+    rows = list(page.rows)
+    while page.next_url:
+        page = await listings.updated_since(floor, page.next_url)
+        rows += page.rows
+    return rows

@@ -3,11 +3,13 @@
 import asyncio
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 from sqlmodel import Session
 
 from jobs.context import Context
 from jobs.looking import Looker
+from jobs.running import Running
 from jobs.store import looks
 from jobs.store.tables import Look, Repository
 
@@ -20,10 +22,25 @@ class Hint:
     commit: str | None = None
 
 
-async def take_hint(context: Context, looker: Looker, hint: Hint) -> None:
-    repo, woken = await context.database.write(_wake, hint, context.clock.now())
-    if repo and context.guard.allows(repo.name, private=repo.private):
-        await asyncio.gather(*(looker.look_now(repo.name, look) for look in woken))
+class Hints:
+    def __init__(self, context: Context, looker: Looker) -> None:
+        self._context = context
+        self._looker = looker
+        self.running = Running()
+        self._pending: set[Hint] = set()
+
+    def take(self, hint: Hint) -> None:
+        """However many equal hints come during a read, one more read follows it."""
+        self._pending.add(hint)
+        self.running.start(hint, partial(self._follow, hint))
+
+    async def _follow(self, hint: Hint) -> None:
+        context = self._context
+        while hint in self._pending:
+            self._pending.discard(hint)
+            repo, woken = await context.database.write(_wake, hint, context.clock.now())
+            if repo and repo.is_allowed_by(context.guard):
+                await asyncio.gather(*(self._looker.look_now(repo.name, look) for look in woken))
 
 
 def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Look]]:

@@ -1,13 +1,11 @@
 """Carry out one look: as few requests as will tell whether anything changed."""
 
 import asyncio
-from collections import OrderedDict
-from collections.abc import Sequence
-from contextlib import suppress
 from datetime import datetime, timedelta
 from functools import partial
 
 import structlog
+from cachetools import LRUCache
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.source import Source
@@ -21,59 +19,87 @@ from gtp_reader.read import read_report
 from jobs import recording
 from jobs.context import Context
 from jobs.next_look import probe_reads
+from jobs.repositories import confirm_or_note
 from jobs.running import Running, wait_for
+from jobs.store import watches
 from jobs.store.database import StoreError
 from jobs.store.tables import Look, LookKind
 from jobs.transitions import Reading
+from jobs.turnstile import Turnstiles
 
 log = structlog.get_logger()
 
 # Alerts wait this long at most for the rest of their poll, so that a flood can become one summary.
 _GATHER = timedelta(seconds=5)
 _REMEMBERED_PULLS = 20_000
+_COSTLY = (FailureKind.NETWORK, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
 
 
 class Looker:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.running = Running()
-        # More tasks at once would only lengthen each one's snapshot.
-        self._turns = {priority: asyncio.Semaphore(8 if priority <= Priority.POLL else 4) for priority in Priority}
-        self._pull_branches: OrderedDict[tuple[int, int], str] = OrderedDict()
+        # One task of a repository at a time, so that an endpoint that hangs is met once and not by all together.
+        self._turnstiles = Turnstiles(patience=5, most=4)
+        self._pull_branches: LRUCache[tuple[int, int], str] = LRUCache(_REMEMBERED_PULLS)
         self._probed: dict[tuple[int, int], list[CheckRun]] = {}
+        # When each read of a task that has moved was asked for, until it ends.
+        self._asked_at: dict[object, float] = {}
 
-    def start(self, repo: str, look: Look, *, urgent: bool = False) -> asyncio.Task[None] | None:
+    def start(
+        self, repo: str, look: Look, priority: Priority = Priority.POLL, *, urgent: bool = False
+    ) -> asyncio.Task[None] | None:
         """An urgent look runs beside any other of the same task, and its alerts wait for nothing."""
-        return self.running.start((look.task, urgent), partial(self._look, repo, look, urgent))
+        if priority is Priority.POLL and look.failure in _COSTLY and self._context.can_spend(repo, Priority.BACKGROUND):
+            priority = Priority.BACKGROUND  # it must not hold up the repository's sound tasks
+        name = (look.task, urgent)
+        task = self.running.start(name, partial(self._look, repo, look, priority, urgent))
+        if task and priority is Priority.POLL:
+            self._asked_at[task] = self._context.clock.monotonic()
+            task.add_done_callback(self._asked_at.pop)
+        return task
 
     async def look_now(self, repo: str, look: Look) -> None:
         """A read that is under way may have begun before the change, so another follows it."""
         await self.running.join((look.task, True))
         await wait_for([self.start(repo, look, urgent=True)])
 
-    def is_busy_with(self, look: Look) -> bool:
-        return (look.task, False) in self.running
+    def longest_wait(self) -> float:
+        """Seconds for which the oldest change that is known has waited to be read."""
+        now = self._context.clock.monotonic()
+        return now - min(self._asked_at.values(), default=now)
 
-    async def look_at(self, repo: str, looks: Sequence[Look]) -> None:
-        await wait_for([self.start(repo, look) for look in looks])
-
-    async def _look(self, repo: str, look: Look, urgent: bool) -> None:
+    async def _look(self, repo: str, look: Look, priority: Priority, urgent: bool) -> None:
         context = self._context
-        source = context.source(Priority(look.priority))
-        async with self._turns[Priority.COMMAND if urgent else Priority(look.priority)]:
-            began, ref = context.clock.now(), IssueRef(repo, look.number)
+        ref = IssueRef(repo, look.number)
+        source = context.source(priority, ref)
+        async with self._turnstiles.turn((look.repo_id, priority)):
+            began = context.clock.now()
             try:
                 if look.kind == LookKind.PULL:
                     await self._follow_pull(source, repo, look, began)
                 elif not await self._is_answered_cheaply(source, repo, look, began):
-                    await self._record(
-                        look, await read_report(source, ref, context.clock, thorough=False), began, urgent
-                    )
+                    report = await self._read(source, ref, look.repo_id, priority)
+                    await self._record(look, report, began, urgent)
             except StoreError:
                 raise
             except Exception:  # a fault of ours must still end in "unreadable", which people are told about
                 log.exception("reading a task failed", repo_id=look.repo_id, number=look.number)
                 await self._record(look, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
+
+    async def _read(self, source: Source, ref: IssueRef, repo_id: int, priority: Priority) -> Report:
+        context = self._context
+        began = context.clock.monotonic()
+        report = await read_report(source, ref, context.clock, thorough=False)
+        task = report.verdict.task
+        failure = report.verdict.failure
+        if task and task.asked_in == repo_id:
+            context.confirmed_at[task.repo.id] = began
+        elif task or (failure and (failure.subject, failure.kind) == ("repository", FailureKind.NOT_FOUND)):
+            # It has turned private, or another has its name.
+            for repo in await context.database.read(watches.repositories, [repo_id]):
+                await confirm_or_note(context, repo, priority)
+        return report
 
     async def _record(self, look: Look, report: Report, began: datetime, urgent: bool) -> None:
         context, now = self._context, self._context.clock.now()
@@ -112,18 +138,13 @@ class Looker:
         return True
 
     async def _follow_pull(self, source: Source, repo: str, look: Look, began: datetime) -> None:
-        asked, failure = look.task, None
-        if asked not in self._pull_branches:
+        failure = None
+        if look.task not in self._pull_branches:
             pull = await source.fetch(PullRead(repo, look.number))
             if isinstance(pull, Pull):
-                self._pull_branches[asked] = pull.head_ref
+                self._pull_branches[look.task] = pull.head_ref
             elif isinstance(pull, Failure):
                 failure = pull
-        branch = self._pull_branches.get(asked)
-        with suppress(KeyError):
-            self._pull_branches.move_to_end(asked)
-        while len(self._pull_branches) > _REMEMBERED_PULLS:
-            self._pull_branches.popitem(last=False)
-        await self._context.database.write(
-            recording.record_side_read, asked, failure, began, self._context.timing, branch
-        )
+        branch = self._pull_branches.get(look.task)
+        context = self._context
+        await context.database.write(recording.record_side_read, look.task, failure, began, context.timing, branch)

@@ -40,6 +40,7 @@ class Row(Data):
     # A key in the wording: the cause of a halt, or what could not be read.
     why: str | None = None
     subject: str | None = None
+    reason: str | None = None
     primary_url: str | None = None
     since: datetime | None = None
     owner: str | None = None
@@ -85,14 +86,16 @@ class Alert(_Message):
     # The task's key, so that a button can tell whether it is still about the same halt.
     task_key: str = ""
     hours: int | None = None
+    # The task has shown in the channel often enough for this hour.
+    is_hushed: bool = False
 
     @property
     def is_quiet(self) -> bool:
-        return self.occasion in (Occasion.CLEARED, Occasion.HALT_RETURNED, Occasion.REOPENED)
+        return self.is_hushed or self.occasion in (Occasion.CLEARED, Occasion.HALT_RETURNED, Occasion.REOPENED)
 
     @property
     def is_new_halt(self) -> bool:
-        return self.card.state is State.HALT and self.is_transition and not self.is_quiet
+        return self.card.state is State.HALT and self.is_transition and not (self.is_quiet or self.card.archived)
 
 
 class RootUpdate(_Message):
@@ -118,7 +121,9 @@ class FirstLook(_Rows):
     kind: Literal["first_look"] = "first_look"
     counts: dict[State, int]
     unreadable: int = 0
+    # Only in messages that the first release queued.
     closed_pending: bool = False
+    archived: bool = False
 
 
 class RulesChanged(_Rows):
@@ -175,6 +180,12 @@ Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest
 Message = Alert | RootUpdate | Listing | AccessLost | Damaged | SettingsChanged
 
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
+
+
+def calls_for_someone(message: Message) -> bool:
+    if isinstance(message, Batch):
+        return message.has_new_halt
+    return isinstance(message, Alert) and message.is_new_halt
 
 
 def decode(payload: str) -> Message:

@@ -36,6 +36,9 @@ class Envelope:
     # Who has taken the task's halt.
     owner: str | None = None
     attempts: int = 0
+    mentions: tuple[str, ...] = ()
+    # The channel has had its pings for this hour.
+    mentions_held: bool = False
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,8 @@ class News(Enum):
     REOPENED = auto()
     RECORD_DELETED = auto()
     RULES_CHANGED = auto()
+    # The record that halted the task was edited or hidden. It is the same halt to a person.
+    AMENDED = auto()
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,11 @@ class Sighting:
     read_began: datetime
     record_ids: frozenset[int] = frozenset()
     reached_at: datetime | None = None
-    # The last change to the issue, if it is closed.
-    dormant_since: datetime | None = None
+    # The last change to the issue, its pull request or its checks.
+    moved_at: datetime | None = None
+    is_open: bool = True
+    # The comment whose edit is the reason for the halt.
+    edited_record: int | None = None
     may_be_lag: bool = False
 
 
@@ -45,6 +50,7 @@ class Told:
     state: State
     rules_version: int = RULES_VERSION
     record_ids: frozenset[int] = frozenset()
+    faulty_record: int | None = None
     unconfirmed_key: str | None = None
     unconfirmed_since: datetime | None = None
     cleared_key: str | None = None
@@ -83,9 +89,12 @@ def decide(told: Told | None, seen: Sighting, watching: Watching, confirm_after:
 def _is_old(seen: Sighting, watching: Watching) -> bool:
     if watching.asked:
         return True
+    since = watching.since.replace(microsecond=0)  # GitHub's times are whole seconds
     if seen.state in FINISHED:
-        return seen.reached_at is None or seen.reached_at < watching.since.replace(microsecond=0)
-    return watching.first_look or (seen.dormant_since is not None and seen.dormant_since < watching.since)
+        return seen.reached_at is None or seen.reached_at < since
+    if seen.moved_at and seen.moved_at >= since:
+        return False
+    return watching.first_look or not seen.is_open
 
 
 def _difference(told: Told, seen: Sighting) -> News:
@@ -93,6 +102,8 @@ def _difference(told: Told, seen: Sighting) -> News:
         return News.RECORD_DELETED
     if told.key == seen.key:
         return News.NOTHING
+    if seen.edited_record and seen.edited_record == told.faulty_record:
+        return News.AMENDED
     if seen.state not in _ANNOUNCED:
         return News.CLEARED if told.state is State.HALT else News.REOPENED if told.state in FINISHED else News.PROGRESS
     recently_cleared = told.cleared_at is not None and seen.read_began - told.cleared_at < _RETURN_IS_QUIET

@@ -65,7 +65,9 @@ def after_failure(
     if failure.kind is FailureKind.RATE_LIMITED and look.priority > Priority.POLL:
         return _set(look, began + timing.period, Priority(look.priority))  # it only gave way to more urgent reads
     look.failures += 1
-    look.failure, look.failure_subject = failure.kind, failure.subject
+    look.failure = failure.kind
+    look.failure_subject = failure.subject
+    look.failure_reason = failure.reason
     look.failing_since = None if may_retire else look.failing_since or began
     look.for_scan &= passing and look.failures < _TRIES
     if _while_settling(look, began, timing):
@@ -81,7 +83,7 @@ def after_failure(
 
 
 def _succeed(look: Look) -> None:
-    look.failure = look.failure_subject = look.failing_since = None
+    look.failure = look.failure_subject = look.failure_reason = look.failing_since = None
     look.failures, look.for_scan = 0, False
 
 

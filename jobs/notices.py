@@ -80,7 +80,7 @@ def _alert(session: Session, item: Followed, card: Card, occasion: Occasion, now
 def _remind(session: Session, now: datetime) -> None:
     for item in tasks.followed(session, col(Following.state) == State.HALT, col(Following.remind_at) <= now):
         preferences, card = channels.preferences(session, item.following.channel), _current_card(session, item)
-        if not preferences.reminders or (card and not card.issue_open and not card.stop_comment):
+        if not preferences.reminders or item.repo.archived or (card and not card.issue_open and not card.stop_comment):
             item.following.remind_at = None
         elif card and preferences.schedule.is_working_time(now):
             item.following.remind_at = None
@@ -97,7 +97,7 @@ def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
     here = (col(Following.channel) == channel.id, col(Following.state).in_(UNDER_WAY))
     for item in tasks.followed(session, *here, *silent, untold):
         card, last = _current_card(session, item), item.last
-        if not (card and last and card.issue_open):
+        if item.repo.archived or not (card and last and card.issue_open):
             continue
         if last.read_began < max(last.active_at, item.following.since) + span:
             # A push to a branch without a pull request shows in no feed.

@@ -8,13 +8,28 @@ from functools import cache, partial
 import structlog
 from sqlmodel import Session
 
+from gtp_reader.github.pacing import Priority
+from jobs import recent
 from jobs.context import Context
-from jobs.messages import Alert, Batch, Damaged, Listing, Message, RootUpdate, decode, row_of
+from jobs.messages import (
+    Alert,
+    Batch,
+    Damaged,
+    Digest,
+    Listing,
+    Message,
+    Occasion,
+    RootUpdate,
+    calls_for_someone,
+    decode,
+    row_of,
+)
 from jobs.messenger import DeliveryError, Envelope, Messenger, Posted, Trouble
+from jobs.preferences import PINGS_AN_HOUR
 from jobs.running import Running
 from jobs.store import channels, queue
 from jobs.store.tables import Outbox
-from jobs.visibility import Sight, sight_of
+from jobs.visibility import Sight, confirmed, sight_of
 
 log = structlog.get_logger()
 
@@ -69,11 +84,20 @@ class Sender:
             await context.database.write(queue.set_aside, rows, now + context.timing.period)
         if not shown or shown[0][0].not_before > now or not await self._may_send():
             return False
+        first, message = shown[0]
+        flood = _flood(shown)
+        named = _repositories_in(flood[1] if flood else message)
+        present = await confirmed(context, sight, named, Priority.POLL)
+        if any(present.repos.get(repo_id) != sight.repos.get(repo_id) for repo_id in named):
+            return True
+        if _asks_for_the_impossible(message, sight) and not first.in_doubt_since:
+            await context.database.write(queue.discard, first)
+            return True
         return await self._send_first(shown, sight)
 
     async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], sight: Sight) -> bool:
         database, (row, message) = self._context.database, shown[0]
-        envelope = await database.read(_envelope, row, message)
+        envelope = await database.read(_envelope, row, message, self._context.clock.now())
         try:
             if row.in_doubt_since:
                 return await self._resolve_doubt(row, envelope)
@@ -100,7 +124,7 @@ class Sender:
         if not await context.database.write(queue.claim, row, now, now + _IN_FLIGHT):
             return False
         self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
-        await self._mark(row, message, await self._messenger.post(envelope))
+        await self._mark(row, envelope, await self._messenger.post(envelope))
         return True
 
     async def _wait_for_turn(self, channel: str) -> bool:
@@ -110,10 +134,11 @@ class Sender:
             await self._context.clock.sleep(wait)
         return wait > 0.001
 
-    async def _mark(self, row: Outbox, message: Message, posted: Posted) -> None:
-        starts_thread = isinstance(message, Alert) and not posted.in_thread
+    async def _mark(self, row: Outbox, envelope: Envelope, posted: Posted) -> None:
+        starts_thread = isinstance(envelope.message, Alert) and not posted.in_thread
         self._unmarked[row.key] = posted
-        await self._context.database.write(queue.mark_sent, row, posted.id if starts_thread else None)
+        pinged_at = self._context.clock.now() if envelope.mentions else None
+        await self._context.database.write(queue.mark_sent, row, posted.id if starts_thread else None, pinged_at)
         del self._unmarked[row.key]
         log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
 
@@ -121,7 +146,7 @@ class Sender:
         posted = self._unmarked.get(row.key) or await self._look_up(row, envelope)
         self._look_up_failing_since.pop(row.key, None)
         if posted:
-            await self._mark(row, envelope.message, posted)
+            await self._mark(row, envelope, posted)
         else:
             await self._context.database.write(queue.postpone, row, self._context.clock.now(), refused=True)
         return True
@@ -161,9 +186,12 @@ def _next_try(row: Outbox, error: DeliveryError, now: datetime) -> datetime:
     return now + (max(backoff, _IN_FLIGHT) if error.trouble is Trouble.UNCERTAIN else backoff)
 
 
-def _envelope(session: Session, row: Outbox, message: Message) -> Envelope:
+def _envelope(session: Session, row: Outbox, message: Message, now: datetime) -> Envelope:
     following, preferences = queue.following_of(session, row), channels.preferences(session, row.channel)
     envelope = Envelope(row.key, row.channel, message, preferences, attempts=row.attempts)
+    if calls_for_someone(message) and preferences.mentions:
+        has_room = recent.count(channels.pinged_at(session, row.channel), now) < PINGS_AN_HOUR
+        envelope = replace(envelope, mentions=preferences.mentions if has_room else (), mentions_held=not has_room)
     if following is None or not isinstance(message, Alert | RootUpdate):
         return envelope
     return replace(
@@ -180,7 +208,20 @@ def _is_shown(message: Message, sight: Sight) -> bool:
     )
 
 
+def _repositories_in(message: Message) -> set[int]:
+    if isinstance(message, Alert | RootUpdate):
+        return {message.card.repo_id or 0}
+    return {row.repo_id for row in message.rows} if isinstance(message, Listing) else set()
+
+
+def _asks_for_the_impossible(message: Message, sight: Sight) -> bool:
+    is_nudge = isinstance(message, Alert) and message.occasion in (Occasion.REMINDER, Occasion.GONE_QUIET)
+    return is_nudge and any(map(sight.is_archived, _repositories_in(message)))
+
+
 def _only_shown(message: Message, sight: Sight) -> Message:
+    if isinstance(message, Digest):
+        return sight.of_digest(message)
     if isinstance(message, Listing):
         return message.model_copy(update={"rows": sight.only_shown(message.rows)})
     return message

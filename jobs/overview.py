@@ -20,6 +20,7 @@ class Overview:
     counts: dict[int, dict[State, int]]
     # For each repository whose first scan goes on, the issues listed but not yet read.
     unread: dict[int, int]
+    archived: set[int]
     issues: list[Row]
     muted: list[Row]
     unreadable: list[Row]
@@ -27,22 +28,24 @@ class Overview:
     hidden: list[Row]
     paused_by: str | None
 
+    @property
+    def with_tasks(self) -> set[int]:
+        """The repositories of which more is shown than the name that the channel gave."""
+        counted = {repo_id for repo_id, counts in self.counts.items() if counts}
+        return counted | {row.repo_id for row in self.issues}
+
 
 def gather(session: Session, channel: str, sight: Sight) -> Overview:
     found = watches.of_channel(session, channel)
     shown = [(watch, repo) for watch, repo in found if sight.allows(repo.id)]
     whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
-    unread = {repo.id: scan.unread(session, repo.id) for _, repo in whole}
     stored = session.get(Channel, channel)
     return Overview(
         preferences=channels.preferences_of(stored),
         repos=[_named(watch, repo) for watch, repo in whole],
         counts={repo.id: tasks.counts(session, channel, repo.id) for _, repo in whole},
-        unread={
-            repo.id: unread[repo.id]
-            for watch, repo in whole
-            if watch.scan or unread[repo.id] or not watch.had_first_look
-        },
+        unread={repo.id: scan.waiting(session, watch) for watch, repo in whole if not watch.had_first_look},
+        archived={repo.id for _, repo in shown if repo.archived},
         issues=[_issue(session, watch, repo, sight) for watch, repo in shown if watch.number and not watch.muted],
         muted=[_named(watch, repo) for watch, repo in shown if watch.muted],
         unreadable=[row for row in tasks.unreadable(session, channel) if sight.allows(row.repo_id)],

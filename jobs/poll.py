@@ -1,17 +1,20 @@
-"""Each period, ask every watched repository what moved, and read those tasks."""
+"""Ask the watched repositories what moved: the active ones each period, the quiet ones in turn."""
 
+import asyncio
+from collections import deque
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
 
 import structlog
 from sqlmodel import Session
 
 from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.listings import IssueRow
 from gtp_reader.github.pacing import Priority
-from gtp_reader.protocol import facts
 from gtp_reader.protocol.facts import OUTAGES, FailureKind
-from jobs import feed
+from jobs import feed, repositories
 from jobs.context import Context
 from jobs.looking import Looker
 from jobs.running import Running, wait_for
@@ -20,98 +23,185 @@ from jobs.store.tables import LookKind, Repository
 
 log = structlog.get_logger()
 
-_LONGEST_BACKOFF = timedelta(minutes=10)
+_LONGEST_BACKOFF = 600
+_ACTIVE_AFTER_A_CHANGE = 600
+_QUIET_AT_ONCE = 4
+
+
+@dataclass
+class _Progress:
+    """One repository's polling. Times are on the monotonic clock."""
+
+    # When its feed was last read, or else when this process first met it.
+    read_at: float
+    # The time between the last two reads.
+    gap: float = 0
+    tried_at: float = float("-inf")
+    not_before: float = float("-inf")
+    moved_at: float = float("-inf")
+    is_active: bool = False
+    is_failing: bool = False
 
 
 class Poller:
     def __init__(self, context: Context, looker: Looker) -> None:
-        self._context, self._looker = context, looker
+        self._context = context
+        self._looker = looker
         self.running = Running()
-        self._not_before: dict[int, datetime] = {}
+        self._progress: dict[int, _Progress] = {}
+        self._quiet: deque[Repository] = deque()
+        self._answered_at = context.clock.monotonic()
 
     async def poll(self, patience: float | None = None) -> None:
         """What takes longer than `patience` seconds goes on beside the next poll."""
-        context, now = self._context, self._context.clock.now()
-        repos, with_due = await context.database.write(_begin, now)
-        self._not_before = {repo.id: self._not_before.get(repo.id, now) for repo in repos}
-        self.running.failing &= self._not_before.keys()
-        started = [
-            self.running.start(repo.id, partial(self._poll_repository, repo, repo.id in with_due, now))
-            for repo in repos
-            if self._not_before[repo.id] <= now + context.timing.period / 4
-        ]
-        await wait_for(started, patience)
-        await context.database.write(queue.release, context.clock.now())
-        context.wake_sender()
-
-    async def _poll_repository(self, repo: Repository, has_due: bool, now: datetime) -> None:
         context = self._context
+        repos, with_work, with_due = await context.database.write(_begin, context.clock.now())
+        due = self._plan(repos, with_work)
+        if not self.running:
+            self._answered_at = context.clock.monotonic()
+        active = [repo for repo in due if self._progress[repo.id].is_active]
+        started = [self._start(repo, Priority.FEED, has_due=repo.id in with_due) for repo in active]
+        quiet = [repo for repo in due if not self._progress[repo.id].is_active]
+        self._quiet = deque(sorted(quiet, key=lambda repo: self._progress[repo.id].tried_at))
+        started += [self.running.start(("quiet", turn), self._poll_quiet) for turn in range(_QUIET_AT_ONCE)]
+        await wait_for(started, patience)
+        await self._release_alerts()
+
+    def delay(self, *, active: bool) -> float:
+        """The longest that a change has lately had to wait for a poll, in seconds."""
+        now = self._context.clock.monotonic()
+        found = [item for item in self._progress.values() if item.is_active == active and not item.is_failing]
+        return max((max(item.gap, now - item.read_at) for item in found), default=0)
+
+    @property
+    def is_behind(self) -> bool:
+        """Whether an active repository is still being read."""
+        return any(progress.is_active and repo_id in self.running for repo_id, progress in self._progress.items())
+
+    def stalled_for(self) -> float:
+        """Seconds for which polls have been under way without an answer, good or bad."""
+        return self._context.clock.monotonic() - self._answered_at if self.running else 0
+
+    def _plan(self, repos: Sequence[Repository], with_work: set[int]) -> list[Repository]:
+        now = self._context.clock.monotonic()
+        self._progress = {repo.id: self._progress.get(repo.id) or _Progress(now) for repo in repos}
+        self.running.failing &= self._progress.keys()
+        for repo in repos:
+            progress = self._progress[repo.id]
+            is_active = (repo.id in with_work and not repo.archived) or now - progress.moved_at < _ACTIVE_AFTER_A_CHANGE
+            if is_active and not progress.is_active:  # its time as a quiet one says nothing about the active ones
+                progress.read_at = now
+                progress.gap = 0
+            progress.is_active = is_active
+        soon = now + self._context.timing.period.total_seconds() / 4
+        return [repo for repo in repos if self._progress[repo.id].not_before <= soon]
+
+    def _start(self, repo: Repository, priority: Priority, *, has_due: bool = False) -> asyncio.Task[None] | None:
+        return self.running.start(repo.id, partial(self._poll_repository, repo, priority, has_due))
+
+    async def _poll_quiet(self) -> None:
+        while self._quiet:
+            repo = self._quiet.popleft()
+            if self._context.can_spend(repo.name, Priority.QUIET):
+                await wait_for([self._start(repo, Priority.QUIET)])
+
+    async def _poll_repository(self, repo: Repository, priority: Priority, has_due: bool) -> None:
+        context = self._context
+        progress = self._progress.get(repo.id) or _Progress(0)
+        began = progress.tried_at = context.clock.monotonic()
         try:
-            name, moved = await self._read_feed(repo)
+            name, moved = await self._read_feed(repo, priority)
         except GitHubError as error:
-            await self._note_failure(repo, error.kind, now)
+            await self._note_failure(repo, progress, error)
             return
-        self._not_before[repo.id] = now + timedelta(seconds=context.period_for(repo.name))
-        if name and (moved or has_due):
+        finally:
+            self._answered_at = context.clock.monotonic()
+        now = context.clock.monotonic()
+        progress.gap = 0 if progress.is_failing else now - progress.read_at
+        progress.read_at = now
+        progress.is_failing = False
+        stretched = context.period_for(repo.name)
+        progress.not_before = began + stretched if stretched > context.timing.period.total_seconds() else began
+        if moved:
+            progress.moved_at = now
+        if name and (moved or has_due or repo.failure):
             await self._read_due(repo.id, name)
 
-    async def _read_feed(self, repo: Repository) -> tuple[str | None, bool]:
-        """The repository's name, unless it may not be shown, and whether anything in it is to be read."""
-        context, listings = self._context, self._context.listings(Priority.POLL)
-        current = await listings.repository(repo.name, repo.id)
-        is_allowed = context.guard.allows(current.name, private=current.private)
-        cursor, moved = None, list[facts.Issue]()
-        if is_allowed:
-            first = await listings.recently_updated(current.name)
-            before = feed.load_cursor(repo.feed_cursor)
-            if not (before.settled and before.etag and before.etag == first.page.etag):
-                cursor, moved = await feed.advance(listings, current.name, before, first)
-        if cursor or repo.failure or (current.name, current.private) != (repo.name, repo.private):
-            await context.database.write(_note_success, current, cursor, moved, context.clock.now())
-        return current.name if is_allowed else None, bool(moved or repo.failure)
+    async def _read_feed(self, repo: Repository, priority: Priority) -> tuple[str | None, bool]:
+        """The repository's name, unless it may not be shown, and whether anything in it moved."""
+        context = self._context
+        is_in_doubt = bool(repo.failure) or not repo.is_allowed_by(context.guard)
+        name = await self._confirmed_name(repo, priority) if is_in_doubt else repo.name
+        if name is None:
+            return None, False
+        try:
+            found = await feed.advance(context.listings(priority, repo.id, name), feed.load_cursor(repo.feed_cursor))
+        except GitHubError as error:
+            if (
+                error.kind is FailureKind.NOT_FOUND
+                and not is_in_doubt
+                and not await self._confirmed_name(repo, priority)
+            ):
+                return None, False
+            raise
+        cursor, moved = found or (None, [])
+        # A rename changes the feed's rows without moving any, so every change is a reason to look.
+        if cursor and not is_in_doubt:
+            name = await self._confirmed_name(repo, priority)
+        if name and (cursor or repo.failure):
+            await context.database.write(_note_success, repo.id, cursor, moved, context.clock.now())
+        return name, bool(name and moved)
+
+    async def _confirmed_name(self, repo: Repository, priority: Priority) -> str | None:
+        current = await repositories.confirm(self._context, repo, priority)
+        return current.name if current else None
 
     async def _read_due(self, repo_id: int, name: str) -> None:
         """Pull requests first, since they wake tasks; a task that both wake is then read once."""
         context = self._context
-        due = await context.database.read(looks.due, [repo_id], Priority.POLL, context.clock.now())
+        # One slow task must not keep the next poll from this repository's feed.
+        patience = context.timing.period.total_seconds() / 4
+        due = await context.database.read(looks.due, repo_id, Priority.POLL, context.clock.now())
         if pulls := [look for look in due if look.kind == LookKind.PULL]:
-            await self._looker.look_at(name, pulls)
-            due = await context.database.read(looks.due, [repo_id], Priority.POLL, context.clock.now())
-        started = [self._looker.start(name, look) for look in due if look.kind != LookKind.PULL]
-        # One oversized task must not keep the next poll from this repository's feed.
-        await wait_for(started, context.timing.period.total_seconds() / 2)
+            await wait_for([self._looker.start(name, look) for look in pulls], patience)
+            due = await context.database.read(looks.due, repo_id, Priority.POLL, context.clock.now())
+        await wait_for([self._looker.start(name, look) for look in due if look.kind != LookKind.PULL], patience)
+        if due and not self._looker.running:
+            await self._release_alerts()
 
-    async def _note_failure(self, repo: Repository, kind: FailureKind, now: datetime) -> None:
+    async def _release_alerts(self) -> None:
+        await self._context.database.write(queue.release, self._context.clock.now())
+        self._context.wake_sender()
+
+    async def _note_failure(self, repo: Repository, progress: _Progress, error: GitHubError) -> None:
         context = self._context
-        if kind not in OUTAGES:  # each of these is charged
-            self._not_before[repo.id] = now + min((now - (repo.failing_since or now)) / 4, _LONGEST_BACKOFF)
-        if repo.failure != kind:
-            log.warning("a repository cannot be read", repo_id=repo.id, cause=kind)
-            await context.database.write(_store_failure, repo.id, kind, now)
+        progress.is_failing = True
+        if error.kind not in OUTAGES:  # each of these is charged
+            now = context.clock.now()
+            failing_for = (now - (repo.failing_since or now)).total_seconds()
+            progress.not_before = context.clock.monotonic() + min(failing_for / 4, _LONGEST_BACKOFF)
+        await repositories.note_failure(context, repo, error)
 
 
-def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int]]:
+def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int], set[int]]:
+    """The repositories, the ids of those with work, and of those with work that is due."""
     upkeep.heartbeat(session, now)
     looks.refill(session, now)
-    return watches.repositories(session), looks.repos_with_due(session, now)
+    with_work = looks.repos_with_work(session) | watches.awaited_scans(session)
+    return watches.repositories(session), with_work, looks.repos_with_due(session, Priority.POLL, now)
 
 
 def _note_success(
-    session: Session, current: facts.Repository, cursor: feed.Cursor | None, moved: list[facts.Issue], now: datetime
+    session: Session, repo_id: int, cursor: feed.Cursor | None, moved: list[IssueRow], now: datetime
 ) -> None:
     """The cursor moves in the transaction that queues the reads, so a crash between the two skips nothing."""
-    repo = session.get(Repository, current.id)
+    repo = session.get(Repository, repo_id)
     if repo is None:
         return
     if repo.failure:
         log.info("a repository can be read again", repo_id=repo.id)
         looks.retry_failed(session, repo.id, now, {*OUTAGES, repo.failure})
-    repo.name, repo.private, repo.failure, repo.failing_since = current.name, current.private, None, None
+    repo.failure = repo.failure_reason = repo.failing_since = None
     if cursor:
         repo.feed_cursor = cursor.model_dump_json()
         looks.wake_moved(session, repo.id, moved, now)
-
-
-def _store_failure(session: Session, repo_id: int, kind: FailureKind, now: datetime) -> None:
-    if repo := session.get(Repository, repo_id):
-        repo.failure, repo.failing_since = kind, repo.failing_since or now

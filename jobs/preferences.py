@@ -15,6 +15,8 @@ from jobs.card import Data
 WEEKDAYS = (0, 1, 2, 3, 4)
 EVERY_DAY = (0, 1, 2, 3, 4, 5, 6)
 GROUP_MENTIONS = ("here", "channel")
+# Messages with mentions, in one channel.
+PINGS_AN_HOUR = 10
 _DAYTIME = range(9, 18)
 
 

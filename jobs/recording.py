@@ -9,8 +9,9 @@ from gtp_reader.protocol.facts import Failure, FailureKind
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.vocabulary import FINISHED
 from jobs import next_look
+from jobs.repositories import note_present
 from jobs.store import looks, tasks, watches
-from jobs.store.tables import Following, LastVerdict, Look, LookKind, Repository
+from jobs.store.tables import Following, LastVerdict, Look, LookKind
 from jobs.timing import Timing
 from jobs.transfers import follow_transfer
 from jobs.transitions import Reading, record_verdict
@@ -29,13 +30,13 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
         follow_transfer(session, asked, task, reading.ended)
     if found is None:
         return
+    if task:
+        note_present(session, task.repo, reading.ended)
     look = session.get(Look, found)
     listeners = watches.covering(session, *found)
     if not listeners:
         _keep(session, look, False)
         return
-    if task and (repo := session.get(Repository, task.repo.id)):
-        repo.name, repo.private = task.repo.name, task.repo.private
     if look is None:
         look = Look(
             repo_id=found[0], number=found[1], kind=LookKind.CANDIDATE, priority=Priority.POLL, due_at=reading.began

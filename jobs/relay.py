@@ -6,14 +6,17 @@ from contextlib import suppress
 import structlog
 
 from jobs import digest, notices
-from jobs.background import background_step
+from jobs.background import Background
 from jobs.context import Context
+from jobs.hints import Hints
 from jobs.looking import Looker
 from jobs.messenger import DeliveryError, Messenger
 from jobs.outbox import Sender
 from jobs.poll import Poller
+from jobs.running import Running, wait_for
 from jobs.store import looks, upkeep, watches
 from jobs.store.page_cache import StoredCache
+from jobs.store.tables import Delay
 from jobs.visibility import note_access, sight_of
 from jobs.watching import StandingWatch, apply_standing
 
@@ -33,9 +36,18 @@ class Relay:
         self.context, self._messenger, self._standing = context, messenger, standing
         self.looker = Looker(context)
         self.poller = Poller(context, self.looker)
+        self.background = Background(context, self.looker)
+        self.hints = Hints(context, self.looker)
         self.sender = Sender(context, messenger, may_send)
         self.unmade_watches: Sequence[StandingWatch] = ()
+        self._making_watches = Running()
         self._standing_due: float | None = 0.0
+
+    @property
+    def reads(self) -> tuple[Running, ...]:
+        """All the work that reads GitHub. It can be dropped at any time, since it is made again."""
+        parts = (self.hints, self.poller, self.background, self.looker)
+        return (self._making_watches, *(part.running for part in parts))
 
     async def take_over(self) -> None:
         """Prepare to lead."""
@@ -53,10 +65,26 @@ class Relay:
         if context.database.error_within(2 * context.timing.period.total_seconds()):
             await context.database.mend()
         if self._standing_due is not None and context.clock.monotonic() >= self._standing_due:
-            self.unmade_watches = await apply_standing(context, self._standing)
-            self._standing_due = context.clock.monotonic() + _RETRY_STANDING_AFTER if self.unmade_watches else None
+            making = self._making_watches.start("standing", self._make_standing_watches)
+            await wait_for([making], patience and patience / 10)
         await self.poller.poll(patience)
+        await context.database.write(upkeep.note_delay, self._measure_delay())
         await self.save_cache()
+
+    async def _make_standing_watches(self) -> None:
+        self.unmade_watches = await apply_standing(self.context, self._standing)
+        retry_at = self.context.clock.monotonic() + _RETRY_STANDING_AFTER
+        self._standing_due = retry_at if self.unmade_watches else None
+
+    def _measure_delay(self) -> Delay:
+        period = self.context.timing.period.total_seconds()
+        active = max(self.poller.delay(active=True), period) + self.looker.longest_wait()
+        return Delay(
+            measured_at=self.context.clock.now(),
+            active=active,
+            quiet=max(self.poller.delay(active=False), active),
+            stuck_scans=" ".join(map(str, self.background.stuck_scans())),
+        )
 
     async def save_cache(self) -> None:
         if isinstance(self.context.cache, StoredCache):
@@ -64,7 +92,7 @@ class Relay:
 
     async def work_in_background(self) -> bool:
         """Return whether there may be more to do."""
-        return await background_step(self.context, self.looker)
+        return await self.background.step()
 
     async def do_chores(self) -> None:
         context, now = self.context, self.context.clock.now()
@@ -79,7 +107,7 @@ class Relay:
         context = self.context
         for channel in await context.database.read(watches.watching_channels):
             found = await context.database.read(watches.of_channel, channel)
-            if not any(repo.private or watch.told_hidden for watch, repo in found):
+            if not any(repo.private or repo.is_refused or watch.told_hidden for watch, repo in found):
                 continue
             with suppress(DeliveryError):
                 sight = await sight_of(context, channel, self._messenger.is_shared)

@@ -44,6 +44,12 @@ class Running:
     async def join(self, name: Hashable) -> None:
         await wait_for([self._tasks.get(name)])
 
+    async def wait_for_one(self, timeout: float) -> bool:
+        """Wait until any work ends, for a time. Return whether there was any."""
+        if tasks := list(self._tasks.values()):
+            await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        return bool(tasks)
+
     async def finish(self, timeout: float | None = None) -> None:
         """Wait for all, also those started meanwhile. Cancel what is left after `timeout`."""
         try:

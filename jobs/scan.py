@@ -1,129 +1,163 @@
-"""A repository watch's first scan: list its issues, open ones first, and end with one summary."""
+"""A repository watch's first scan: find the tasks among its open issues, newest first, and end with one summary.
 
-from collections.abc import Sequence
-from datetime import datetime, timedelta
+A closed issue is read only when it moves.
+"""
+
+import math
+from collections.abc import Collection
+from datetime import datetime
 from typing import Literal
 
-from sqlalchemy import func, or_
+from pydantic import Field
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.listings import CommentRow, Listings, ListPage
 from gtp_reader.github.pacing import Priority
-from gtp_reader.protocol.facts import Issue
-from gtp_reader.protocol.vocabulary import FINISHED, State
+from gtp_reader.github.pages import PAGE_SIZE
+from gtp_reader.protocol.facts import OUTAGES
+from gtp_reader.protocol.vocabulary import State
 from jobs.card import Data
 from jobs.context import Context
 from jobs.messages import FirstLook, Row
-from jobs.next_look import SETTLING
 from jobs.store import looks, queue, tasks
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, Following, LookKind, Repository, Watch
 
-# Closed issues can take days of spare budget. The summary waits this long for them.
-_WAIT_FOR_CLOSED = timedelta(minutes=2)
-# The listing pauses while this many of its issues are unread.
-_BACKLOG = 500
+# A page of comments is charged as one request, but takes as long as seven.
+_ISSUES_WORTH_A_PAGE = 5
 
 
 class Scan(Data):
-    """It is stored."""
+    """It is stored. The first release's phase "all" listed closed issues, and now only ends."""
 
-    # The second phase lists all issues, not only the closed: that list does not shift as issues close.
-    phase: Literal["open", "all"] = "open"
+    phase: Literal["open", "comments", "all"] = "open"
     url: str | None = None
+    # Set if a row may slide back to that page.
     previous_url: str | None = None
-    open_listed_at: datetime | None = None
+    # For each open issue that may be a task, how many of its comments have not been seen.
+    unseen: dict[int, int] = Field(default_factory=dict)
+    # When the oldest of them was opened.
+    since: datetime | None = None
+    comment_pages: int = 0
+    # The last comment that was counted. One that shifts onto the next page must not count twice.
+    counted_to: tuple[datetime, int] | None = None
 
 
-def unread(session: Session, repo_id: int, *, open_only: bool = False) -> int:
-    query = select(func.count()).where(col(Look.repo_id) == repo_id, col(Look.for_scan))
-    return session.exec(query.where(col(Look.priority) < Priority.SPARE) if open_only else query).one()
+# The scan as it goes on, or None at its end; and the issues to read one by one.
+Step = tuple[Scan | None, Collection[int]]
 
 
-def _under_way(session: Session) -> Sequence[tuple[Watch, Repository, int]]:
-    unfinished = or_(col(Watch.scan).is_not(None), ~col(Watch.had_first_look))
-    query = select(Watch, Repository).join(Repository).where(Watch.number == WHOLE_REPOSITORY, unfinished)
-    return [(watch, repo, unread(session, repo.id)) for watch, repo in session.exec(query).all()]
+async def list_next_page(context: Context, watch: Watch, repo: Repository, priority: Priority) -> None:
+    """Raises GitHubError."""
+    scan = _load(watch.scan or "")
+    listings = context.listings(priority, repo.id, repo.name)
+    after: Scan | None = None
+    to_read: Collection[int] = ()
+    if scan.phase == "open":
+        after, to_read = await _list_issues(listings, scan)
+    elif scan.phase == "comments":
+        after, to_read = await _list_comments(listings, scan)
+    await context.database.write(_queue_reads, watch, after, to_read, context.clock.now())
 
 
-async def advance_scans(context: Context) -> bool:
-    """List one more page for each scan, and send the summaries that are due. Return whether any moved on."""
-    moved = False
-    for watch, repo, backlog in await context.database.read(_under_way):
-        if repo.failure or not context.guard.allows(repo.name, private=repo.private):
-            continue
-        scan = Scan.model_validate_json(watch.scan) if watch.scan else None
-        if scan and (scan.phase == "open" or backlog < _BACKLOG):
-            moved |= await _list_page(context, watch, repo, scan)
-        if not watch.had_first_look:
-            can_go_on = context.can_spend(repo.name, Priority.SPARE)
-            if await context.database.write(_conclude, watch, can_go_on, context.clock.now()):
-                context.wake_sender()
-    return moved
-
-
-async def _list_page(context: Context, watch: Watch, repo: Repository, scan: Scan) -> bool:
-    priority = Priority.BACKGROUND if scan.phase == "open" else Priority.SPARE
-    listings = context.listings(priority)
+def _load(stored: str) -> Scan:
     try:
-        page = await listings.oldest_first(repo.name, scan.phase, scan.url)
-        rows = page.rows()
-        if scan.previous_url:  # if a row left the list meanwhile, this page's first one has slid back there
-            rows += (await listings.oldest_first(repo.name, scan.phase, scan.previous_url)).rows()
-    except GitHubError:
-        return False
-    now, after = context.clock.now(), None
-    if page.page.next_url:
-        after = scan.model_copy(update={"url": page.page.next_url, "previous_url": page.url})
-    elif scan.phase == "open":
-        after = Scan(phase="all", open_listed_at=now)
-    await context.database.write(_queue_rows, watch, rows, after, now)
-    return True
+        return Scan.model_validate_json(stored)
+    except ValueError:
+        return Scan()
 
 
-def _queue_rows(session: Session, watch: Watch, rows: list[Issue], after: Scan | None, now: datetime) -> None:
+async def _list_issues(listings: Listings, scan: Scan) -> Step:
+    page = await listings.open_issues(scan.url)
+    slid = (await listings.open_issues(scan.previous_url)).rows if scan.previous_url else []
+    rows = [row for row in (*page.rows, *slid) if row.comments and not row.is_pull]
+    to_read: set[int] = set()
+    unseen = scan.unseen | {row.number: row.comments for row in rows}
+    since = min((moment for moment in (scan.since, *(row.created_at for row in rows)) if moment), default=None)
+    if page.next_url and scan.url is None:
+        to_read = await _with_fresh_records(listings) & unseen.keys()
+        unseen = {number: count for number, count in unseen.items() if number not in to_read}
+    if page.next_url:
+        previous_url = page.url if page.may_slide else None
+        return Scan(url=page.next_url, previous_url=previous_url, unseen=unseen, since=since), to_read
+    if _is_worth(math.ceil(sum(unseen.values()) / PAGE_SIZE), unseen):
+        return Scan(phase="comments", unseen=unseen, since=since), to_read
+    return None, unseen
+
+
+async def _with_fresh_records(listings: Listings) -> set[int]:
+    """The tasks that are being worked on need not wait until a long list of issues has ended."""
+    page = await _comments(listings, Scan())
+    return {row.number for row in page.rows if row.is_carrier} if page else set()
+
+
+async def _list_comments(listings: Listings, scan: Scan) -> Step:
+    """An issue is no task once all its comments have been seen. Whatever stays in doubt is read by itself."""
+    page = await _comments(listings, scan)
+    if page is None:
+        return None, scan.unseen
+    unseen = dict(scan.unseen)
+    found = {row.number for row in page.rows if row.is_carrier and row.number in unseen}
+    positions = {(row.created_at, row.id): row.number for row in page.rows}
+    for position, number in positions.items():
+        if number in unseen and (scan.counted_to is None or position < scan.counted_to):
+            unseen[number] -= 1
+    unseen = {number: count for number, count in unseen.items() if count > 0 and number not in found}
+    pages = scan.comment_pages + 1
+    if not (page.next_url and _is_worth(page.pages_left or pages, unseen)):
+        return None, found | unseen.keys()
+    changes = {"url": page.next_url, "unseen": unseen, "comment_pages": pages, "counted_to": min(positions)}
+    return scan.model_copy(update=changes), found
+
+
+async def _comments(listings: Listings, scan: Scan) -> ListPage[CommentRow] | None:
+    """None if the list is not to be had. GitHub times out on some large ones."""
+    try:
+        return await listings.comments_since(scan.since, scan.url)
+    except GitHubError as error:
+        if error.kind in OUTAGES and not error.was_slow:
+            raise
+        return None
+
+
+def _is_worth(pages: int, issues: Collection[int]) -> bool:
+    return 0 < pages * _ISSUES_WORTH_A_PAGE <= len(issues)
+
+
+def _queue_reads(session: Session, watch: Watch, after: Scan | None, numbers: Collection[int], now: datetime) -> None:
     current = session.get(Watch, (watch.channel, watch.repo_id, watch.number))
     if current is None or current.scan != watch.scan:
         return
-    current.scan = after.model_dump_json() if after else None
-    issues = {row.ref.number: row for row in rows if row.comment_count and not row.is_pull}
+    current.scan = after.model_dump_json(exclude_defaults=True) if after else None
     followed = select(Following.number).where(Following.channel == watch.channel, Following.repo_id == watch.repo_id)
-    finished = select(LastVerdict.number).where(
-        LastVerdict.repo_id == watch.repo_id, col(LastVerdict.state).in_(FINISHED)
-    )
-    known = set(session.exec(followed.where(col(Following.number).in_(issues))))
-    over = set(session.exec(finished.where(col(LastVerdict.number).in_(issues))))
-    for number, row in issues.items():
-        if number in known or (number in over and not row.is_open):
-            continue
-        priority = Priority.BACKGROUND if row.is_open else Priority.SPARE
-        look = looks.request(session, watch.repo_id, number, now, priority, LookKind.CANDIDATE)
+    for number in set(numbers) - set(session.exec(followed) if numbers else ()):
+        look = looks.request(session, watch.repo_id, number, now, Priority.BACKGROUND, LookKind.CANDIDATE)
         look.for_scan = True
-        if now - row.updated_at < SETTLING:
-            look.moved_at = now
 
 
-def _conclude(session: Session, watch: Watch, can_go_on: bool, now: datetime) -> bool:
+def waiting(session: Session, watch: Watch) -> int:
+    """How many issues the scan knows of that may still turn out to be tasks."""
+    return looks.unread_in_scan(session, watch.repo_id) + (len(_load(watch.scan).unseen) if watch.scan else 0)
+
+
+def conclude(session: Session, watch: Watch, now: datetime) -> bool:
+    """Queue the summary, if the scan has ended. Return whether it has."""
     current = session.get(Watch, (watch.channel, watch.repo_id, watch.number))
     repo = session.get(Repository, watch.repo_id)
     if current is None or repo is None or current.had_first_look:
         return False
-    scan = Scan.model_validate_json(current.scan) if current.scan else None
-    if (scan and scan.phase == "open") or unread(session, repo.id, open_only=True):
-        return False
-    closed_pending = bool(scan or unread(session, repo.id))
-    waiting_since = (scan and scan.open_listed_at) or current.created_at
-    if closed_pending and can_go_on and now - waiting_since < _WAIT_FOR_CLOSED:
+    if current.scan or looks.unread_in_scan(session, repo.id):
         return False
     current.had_first_look = True
     here = (col(Following.channel) == watch.channel, col(Following.repo_id) == repo.id)
     halts = [item.row() for item in tasks.followed(session, *here, col(Following.state) == State.HALT)]
-    if current.setting and not halts:
-        return False  # a host that loses its disk scans at every deploy
+    if current.setting and (repo.archived or not halts):
+        return True  # a host that loses its disk scans at every deploy
     summary = FirstLook(
         rows=(Row(repo_id=repo.id, repo=repo.name, number=WHOLE_REPOSITORY), *halts),
         counts=tasks.counts(session, watch.channel, repo.id),
         unreadable=sum(row.repo_id == repo.id for row in tasks.unreadable(session, watch.channel)),
-        closed_pending=closed_pending,
+        archived=repo.archived,
     )
     queue.add(session, watch.channel, summary, now)
     return True

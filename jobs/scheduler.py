@@ -2,11 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from datetime import UTC, datetime
 from functools import partial
 
 import structlog
-from apscheduler.schedulers.asyncio import AsyncIOScheduler
 
 from jobs.relay import Relay
 from jobs.running import Running
@@ -26,7 +24,7 @@ class Scheduler:
     def __init__(self, relay: Relay, leadership: Leadership) -> None:
         self._relay, self._leadership, self._clock = relay, leadership, relay.context.clock
         self._period = relay.context.timing.period.total_seconds()
-        self._timer = AsyncIOScheduler(timezone=UTC, job_defaults={"misfire_grace_time": None, "coalesce": True})
+        self._timers: list[asyncio.Task[None]] = []
         self._running = Running()
         self._stopping = self._caught_up = self._send_again = False
         self._leading_since: float | None = None
@@ -39,10 +37,11 @@ class Scheduler:
         return self._leading_since is not None
 
     def age_of(self, step: str) -> float | None:
-        """Seconds since "poll", "send" or "chores" last ran to its end. None on a replica that does not lead."""
+        """Seconds since "poll", "send" or "chores" last made progress. None on a replica that does not lead."""
         if self._leading_since is None:
             return None
-        return self._clock.monotonic() - max(self._finished_at.get(step, 0), self._leading_since)
+        age = self._clock.monotonic() - max(self._finished_at.get(step, 0), self._leading_since)
+        return max(age, self._relay.poller.stalled_for()) if step == "poll" else age
 
     def start(self) -> None:
         self._every(min(self._period / 4, 2), "lead", self._lead)
@@ -50,15 +49,14 @@ class Scheduler:
         self._every(min(self._period, 10), "background", self._background)
         self._every(min(self._period * 2, _LONGEST_CHORE_GAP), "chores", self._chores)
         self._every(_SEND_EVERY, "send", self._send)
-        self._timer.start()
 
     async def stop(self) -> None:
         """Drop the reads, which are made again anyway, and give queued messages a few seconds to go out."""
         self._stopping = True
-        if self._timer.running:
-            self._timer.shutdown(wait=False)
+        for timer in self._timers:
+            timer.cancel()
         relay = self._relay
-        for running in (self._running, relay.poller.running, relay.looker.running):
+        for running in (self._running, *relay.reads):
             await running.cancel()
         if self.is_leading:
             self._running.start("send", relay.sender.tick)
@@ -67,11 +65,16 @@ class Scheduler:
         await relay.sender.running.finish(_DRAIN)
 
     def _every(self, seconds: float, name: str, step: Callable[[], Awaitable[None]]) -> None:
-        # APScheduler cancels its own coroutines at shutdown, so a job only starts the step.
-        async def job() -> None:
-            self._trigger(name, step)
+        async def tick() -> None:
+            # The loop's clock is monotonic. A timer on the wall clock would stop for as long as that is set back.
+            loop = asyncio.get_running_loop()
+            due = loop.time()
+            while True:
+                self._trigger(name, step)
+                due = max(due + seconds, loop.time())
+                await asyncio.sleep(due - loop.time())
 
-        self._timer.add_job(job, "interval", seconds=seconds, id=name, next_run_time=datetime.now(UTC))
+        self._timers.append(asyncio.create_task(tick()))
 
     def _trigger(self, name: str, step: Callable[[], Awaitable[None]]) -> None:
         async def run() -> None:
@@ -113,7 +116,7 @@ class Scheduler:
 
     async def _chores(self) -> None:
         since = self._leading_since or 0
-        has_polled = self._finished_at.get("poll", -1) >= since and not self._relay.poller.running
+        has_polled = self._finished_at.get("poll", -1) >= since and not self._relay.poller.is_behind
         self._caught_up |= has_polled or self._clock.monotonic() - since > _CATCH_UP
         if self._caught_up:
             await self._relay.do_chores()

@@ -41,3 +41,5 @@ def _move_thread(session: Session, channel: str, old: tuple[int, int], task: Tas
     for table in (Following, Outbox):
         here = (col(table.channel) == channel, col(table.repo_id) == old[0], col(table.number) == old[1])
         session.exec(update(table).where(*here).values(repo_id=task.repo.id, number=task.ref.number))
+    if following := session.get(Following, new):
+        following.record_ids = ""  # the comments may have new ids, which is no deletion

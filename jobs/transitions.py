@@ -8,7 +8,9 @@ from sqlmodel import Session
 
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
-from gtp_reader.protocol.vocabulary import RULES_VERSION, NextAction, State
+from gtp_reader.protocol.verdict import Verdict
+from gtp_reader.protocol.vocabulary import RULES_VERSION, Cause, NextAction, State
+from jobs import recent
 from jobs.card import Card, make_card
 from jobs.messages import Alert, Message, Occasion, RootUpdate
 from jobs.news import NEVER_SEEN, News, Sighting, Told, Watching, decide, key_of
@@ -18,6 +20,7 @@ from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Watch
 from jobs.timing import Timing
 
 REMIND_AFTER = timedelta(hours=4)
+_SHOWINGS_AN_HOUR = 3
 
 _OCCASIONS = {
     News.ALERT: Occasion.CHANGED,
@@ -37,6 +40,7 @@ _ON_THE_ROOT = {
     "pull_url",
     "pull_open",
     "issue_open",
+    "archived",
 }
 
 
@@ -68,16 +72,25 @@ def record_verdict(session: Session, reading: Reading, listeners: dict[str, list
 def _sighting(reading: Reading, task: Task) -> Sighting:
     verdict = reading.report.verdict
     assert verdict.state
-    moves = [task.issue.updated_at, *([verdict.pull.updated_at] if verdict.pull else [])]
+    is_edit = verdict.problem is not None and verdict.problem.cause is Cause.EDITED_RECORD
     return Sighting(
         key=key_of(verdict),
         state=verdict.state,
         read_began=reading.began,
         record_ids=frozenset(comment.id for comment in task.history.carriers),
         reached_at=verdict.reached_at,
-        dormant_since=None if task.issue.is_open else max(moves),
+        moved_at=reading.report.moved_at,
+        is_open=task.issue.is_open,
+        edited_record=_faulty_record(verdict) if is_edit else None,
         may_be_lag=reading.report.may_be_lag,
     )
+
+
+def _faulty_record(verdict: Verdict) -> int | None:
+    """A file out of scope is no record's fault, and an edit to the Start would take away that halt's way out."""
+    if verdict.problem is None or verdict.problem.cause is Cause.OUT_OF_SCOPE or verdict.deciding_record is None:
+        return None
+    return verdict.deciding_record.id
 
 
 def _last_verdict(reading: Reading, task: Task, card: Card, previous: LastVerdict | None) -> LastVerdict:
@@ -108,6 +121,7 @@ def _told(following: Following) -> Told:
         state=State(following.state),
         rules_version=following.rules_version,
         record_ids=frozenset(map(int, following.record_ids.split())),
+        faulty_record=following.faulty_record,
         unconfirmed_key=following.unconfirmed_key,
         unconfirmed_since=following.unconfirmed_since,
         cleared_key=following.cleared_key,
@@ -178,12 +192,13 @@ class _Teller:
         seen = self.seen
         if news is News.CLEARED:
             following.cleared_key, following.cleared_at = following.key, seen.read_began
-        if following.key != seen.key:
+        if following.key != seen.key and news is not News.AMENDED:
             following.changed_at = None if news is News.BASELINE else self.reading.ended
             following.owner = following.remind_at = None
         following.awaits_rules_summary |= news is News.RULES_CHANGED
         following.key, following.state, following.rules_version = seen.key, seen.state, RULES_VERSION
         following.record_ids = " ".join(map(str, sorted(seen.record_ids)))
+        following.faulty_record = _faulty_record(self.reading.report.verdict)
         following.unconfirmed_key = following.unconfirmed_since = None
 
     def _announce(self, following: Following, before: Told, news: News, preferences: Preferences) -> None:
@@ -199,12 +214,21 @@ class _Teller:
             if AlertKind.REVIEW in preferences.alerts and news is not News.BASELINE:
                 alerts.append(Alert(occasion=Occasion.REVIEW, card=card, is_transition=False, task_key=self.seen.key))
         for alert in alerts:
-            self._queue(alert)
+            self._queue(self._within_noise_limit(following, alert))
         signature = root_signature(card)
-        if had_thread and following.root_signature != signature:
+        if had_thread and (following.root_signature != signature or news is News.AMENDED):
             self._queue(RootUpdate(card=card, task_key=self.seen.key))
         if had_thread or alerts:
             following.root_signature = signature
+
+    def _within_noise_limit(self, following: Following, alert: Alert) -> Alert:
+        now = self.reading.ended
+        is_repeatable = alert.card.state is State.HALT or alert.occasion is Occasion.RECORD_DELETED
+        if is_repeatable and recent.count(following.shown_at, now) >= _SHOWINGS_AN_HOUR:
+            return alert.model_copy(update={"is_hushed": True})
+        if not alert.is_quiet:
+            following.shown_at = recent.with_now(following.shown_at, now)
+        return alert
 
     def _occasion(self, news: News, preferences: Preferences) -> Occasion | None:
         if news is News.BASELINE:  # the halts of a whole repository go into its scan's summary

@@ -8,10 +8,12 @@ from typing import TypeVar
 from sqlmodel import Session, select
 
 from gtp_reader.access import PUBLIC_ONLY, Guard
+from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from jobs.card import Card
 from jobs.context import Context
-from jobs.messages import AccessLost, Row
+from jobs.messages import AccessLost, Digest, Row, Section
+from jobs.repositories import confirm_named
 from jobs.store import queue, watches
 from jobs.store.tables import Repository, Watch
 
@@ -28,7 +30,7 @@ class Sight:
 
     def allows(self, repo_id: int | None) -> bool:
         repo = self.repos.get(repo_id or 0)
-        return repo is not None and self.guard.allows(repo.name, private=repo.private)
+        return repo is not None and repo.is_allowed_by(self.guard)
 
     def shows(self, item: Card | Row) -> bool:
         if not (self.allows(item.repo_id) and all(map(self.guard.allows, item.other_private_repos))):
@@ -36,6 +38,15 @@ class Sight:
         # A repository that gives 404 may have turned private. Only the fact that it is unreadable is still told.
         is_lost = self.repos[item.repo_id or 0].failure == FailureKind.NOT_FOUND
         return not is_lost or item.number == 0
+
+    def is_archived(self, repo_id: int | None) -> bool:
+        repo = self.repos.get(repo_id or 0)
+        return repo is not None and repo.archived
+
+    def of_digest(self, digest: Digest) -> Digest:
+        """Nobody can act on a task of an archived repository."""
+        rows = [row for row in digest.rows if row.section is Section.FINISHED or not self.is_archived(row.repo_id)]
+        return digest.model_copy(update={"rows": self.only_shown(rows)})
 
     def only_shown(self, rows: Iterable[R]) -> tuple[R, ...]:
         return tuple(row for row in rows if self.shows(row))
@@ -45,6 +56,15 @@ async def sight_of(context: Context, channel: str, is_shared: IsShared) -> Sight
     repos = {repo.id: repo for _, repo in await context.database.read(watches.of_channel, channel)}
     matters = context.guard.private_repos and not context.private_in_shared_channels
     return Sight(PUBLIC_ONLY if matters and await is_shared(channel) else context.guard, repos)
+
+
+async def confirmed(context: Context, sight: Sight, named: Iterable[int | None], priority: Priority) -> Sight:
+    """The sight once GitHub has confirmed the repositories that a message is about to name."""
+    repos = [sight.repos[repo_id] for repo_id in set(named) if repo_id and sight.allows(repo_id)]
+    if not await confirm_named(context, repos, priority):
+        return sight
+    present = await context.database.read(watches.repositories, sight.repos.keys())
+    return Sight(sight.guard, {repo.id: repo for repo in present})
 
 
 def note_access(session: Session, channel: str, sight: Sight, now: datetime) -> bool:

@@ -17,6 +17,7 @@ from jobs import recording
 from jobs.context import Context
 from jobs.feed import open_feed
 from jobs.preferences import Schedule
+from jobs.repositories import confirm_or_note
 from jobs.scan import Scan
 from jobs.store import channels, watches
 from jobs.store.tables import WHOLE_REPOSITORY, Watch
@@ -63,9 +64,12 @@ class Request:
     setting: str | None = None
 
 
-async def begin(context: Context, request: Request) -> Begun:
+async def begin(context: Context, request: Request, priority: Priority = Priority.COMMAND) -> Begun:
     """Raises GitHubError and TooManyWatchesError."""
-    cursor = await open_feed(context.listings(Priority.COMMAND), request.repo.name)
+    repo = request.repo
+    for namesake in await context.database.read(watches.namesakes, repo):
+        await confirm_or_note(context, namesake, priority)
+    cursor = await open_feed(context.listings(priority, repo.id, repo.name))
     begun = await context.database.write(_begin, request, cursor.model_dump_json(), context.timing, context.clock.now())
     context.wake_background()
     return begun
@@ -103,13 +107,13 @@ async def apply_standing(context: Context, wanted: Sequence[StandingWatch]) -> l
     for entry in wanted:
         if (entry.channel, entry.name) in present:
             continue
-        repo = await context.source(Priority.POLL).fetch(RepoRead(entry.target.repo.lower()))
+        repo = await context.source(Priority.SCAN).fetch(RepoRead(entry.target.repo.lower()))
         number = entry.target.number if isinstance(entry.target, IssueRef) else WHOLE_REPOSITORY
         try:
             if isinstance(repo, Failure):
                 raise GitHubError(repo.kind)
             assert isinstance(repo, Repository)
-            await begin(context, Request(entry.channel, repo, number, setting=entry.name))
+            await begin(context, Request(entry.channel, repo, number, setting=entry.name), Priority.SCAN)
         except (GitHubError, watches.TooManyWatchesError) as error:
             cause = error.kind if isinstance(error, GitHubError) else "too_many_watches"
             log.error("an entry of GTP_WATCH cannot be watched", entry=wanted.index(entry) + 1, cause=cause)

@@ -49,7 +49,7 @@ async def stage(tmp_path, database_url):
         yield stage
         assert stage.slack.refused == []
         relay = stage.services.relay
-        assert not (relay.poller.running.failing or relay.looker.running.failing or relay.sender.running.failing)
+        assert not (any(running.failing for running in (*relay.reads, relay.sender.running)))
 
 
 @pytest.fixture

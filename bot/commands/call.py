@@ -1,5 +1,6 @@
 """What a handler is given, and what it returns."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -27,6 +28,8 @@ class Call:
     trigger: str | None = None
     # Work that the answer need not wait for.
     afterwards: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
+    # Set once a modal shows the person that work is under way.
+    has_window: asyncio.Event = field(default_factory=asyncio.Event)
 
     async def words(self) -> Words:
         try:

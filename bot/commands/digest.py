@@ -11,10 +11,11 @@ from bot.views import digest as digest_view
 from bot.views.document import Document, paragraph
 from bot.views.preferences import date_line, schedule_line
 from bot.views.wording import Words
+from gtp_reader.github.pacing import Priority
 from jobs.digest import compose
 from jobs.preferences import EVERY_DAY, WEEKDAYS, Schedule, find_zone
 from jobs.store import channels
-from jobs.visibility import sight_of
+from jobs.visibility import confirmed, sight_of
 
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _JAPANESE_DAYS = "月火水木金土日"
@@ -51,8 +52,8 @@ async def _show(call: Call) -> Answer:
     if not sight.repos:
         return Answer(saying("overview.nothing"))
     message = await context.database.read(compose, call.channel, context.clock.now())
-    shown = message.model_copy(update={"rows": sight.only_shown(message.rows)})
-    return Answer(partial(digest_view.digest, message=shown))
+    sight = await confirmed(context, sight, (row.repo_id for row in message.rows), Priority.COMMAND)
+    return Answer(partial(digest_view.digest, message=sight.of_digest(message)))
 
 
 def parse_schedule(arguments: list[str], current: Schedule) -> Schedule:

@@ -1,5 +1,6 @@
 """From typed text to a handler, and from any failure to an answer."""
 
+import asyncio
 import html
 import re
 from collections.abc import Awaitable, Callable
@@ -10,6 +11,7 @@ import structlog
 
 from bot.commands import digest, forms, listing, status, watch
 from bot.commands.call import Answer, Call, RefusedError, refusal, saying
+from bot.readings import TooBusyError
 from bot.turns import COMMANDS_PER_MINUTE
 from bot.views.guide import help_page
 from gtp_reader.protocol.targets import parse_target
@@ -23,6 +25,7 @@ Reply = Callable[[Answer], Awaitable[None]]
 
 _WORD = re.compile(r"(?:<[^<>]*>|[^\s<])+|<")
 _LONGEST_TEXT = 4000
+_TELL_TO_WAIT_AFTER = 4
 
 
 async def _help(call: Call, arguments: list[str]) -> Answer:
@@ -81,19 +84,36 @@ async def answer(
         await reply(Answer(saying("command.too_fast", count=COMMANDS_PER_MINUTE)))
         return
     turn: AbstractAsyncContextManager[object] = turns.in_order(call.channel) if in_order else nullcontext()
-    async with turn:
-        try:
-            result = await handle()
-        except RefusedError as refused:
-            result = refused.answer
-        except StoreError:
-            result = Answer(saying("command.database_failed"))
-        except DeliveryError as error:
-            result = Answer(saying("command.slack_failed", cause=error.code))
-        except Exception:
-            log.exception("a command failed")
-            result = Answer(saying("command.crashed"))
-        if result:
-            await reply(result)
+    notice = asyncio.create_task(_tell_to_wait(call, reply))
+    try:
+        async with turn:
+            result = await _outcome(handle)
+            notice.cancel()
+            if result:
+                await reply(result)
+    finally:
+        notice.cancel()
     for work in call.afterwards:
         await work()
+
+
+async def _tell_to_wait(call: Call, reply: Reply) -> None:
+    await asyncio.sleep(_TELL_TO_WAIT_AFTER)
+    if not call.has_window.is_set():
+        await reply(Answer(saying("command.waiting")))
+
+
+async def _outcome(handle: Callable[[], Awaitable[Answer | None]]) -> Answer | None:
+    try:
+        return await handle()
+    except RefusedError as refused:
+        return refused.answer
+    except TooBusyError:
+        return Answer(saying("command.too_busy"))
+    except StoreError:
+        return Answer(saying("command.database_failed"))
+    except DeliveryError as error:
+        return Answer(saying("command.slack_failed", cause=error.code))
+    except Exception:
+        log.exception("a command failed")
+        return Answer(saying("command.crashed"))

@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable
 
 from bot.commands.call import Answer, Call, RefusedError, issue, refusal, saying
 from bot.commands.watch import require_membership, watchers_zone
+from bot.readings import TooBusyError
 from bot.views import buttons, modals
 from bot.views.blocks import Json
 from bot.views.buttons import Action, Subject
@@ -60,8 +61,11 @@ async def open_then_fill(call: Call, title: str, content: Callable[[Words], Awai
     """A trigger lasts three seconds, which reading may not."""
     words = await call.words()
     view_id = await _open(call, modals.showing(words, title, saying("modal.loading")))
+    call.has_window.set()
     try:
         view = await content(words)
     except RefusedError as refused:
         view = modals.showing(words, title, refused.answer.view)
+    except TooBusyError:
+        view = modals.showing(words, title, saying("command.too_busy"))
     await call.services.slack.call("views.update", view_id=view_id, view=view)

@@ -1,15 +1,17 @@
 """Read GitHub for a command, showing no more than its channel may see."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 from bot.commands.call import Call
-from gtp_reader.access import PUBLIC_ONLY
+from gtp_reader.access import PUBLIC_ONLY, Guard
 from gtp_reader.github.pacing import Priority
-from gtp_reader.github.source import Source
 from gtp_reader.protocol.facts import Facts
 from gtp_reader.protocol.report import Report, assess, private_repos
+from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import settle
 from jobs import recording
@@ -19,21 +21,49 @@ from jobs.transitions import Reading
 T = TypeVar("T")
 
 
-async def read_for(call: Call, rule: Callable[[Facts], T], *, public: bool = False) -> tuple[T, bool]:
-    """The rule's result, and whether it is what the whole workspace would get."""
-    context = call.services.context
-    result, private = await settle(context.source(Priority.COMMAND), lambda facts: (rule(facts), private_repos(facts)))
-    if private and not context.private_in_shared_channels and await call.is_shared(public=public):
-        return await settle(Source(context.github, context.cache, guard=PUBLIC_ONLY), rule), False
-    return result, True
+@dataclass(frozen=True)
+class _Outcome(Generic[T]):
+    result: T
+    private_repos: tuple[str, ...]
+    began: datetime
+    ended: datetime
+
+
+async def read_for(call: Call, target: IssueRef | RepoRef, rule: Callable[[Facts], T], *, public: bool = False) -> T:
+    outcome, _ = await _read_visible(call, target, object(), rule, public=public)
+    return outcome.result
 
 
 async def read_task(call: Call, ref: IssueRef, *, public: bool = False) -> tuple[Report, Reading | None]:
     """The report to show, and the reading to record, unless this channel's view of it is narrower than others'."""
-    clock = call.services.context.clock
-    began = clock.now()
-    report, is_whole = await read_for(call, lambda facts: assess(facts, ref, began), public=public)
-    return report, Reading(report, began, clock.now()) if is_whole else None
+    now = call.services.context.clock.now
+    outcome, is_whole = await _read_visible(
+        call, ref, str(ref).lower(), lambda facts: assess(facts, ref, now()), public=public
+    )
+    return outcome.result, Reading(outcome.result, outcome.began, outcome.ended) if is_whole else None
+
+
+async def _read_visible(
+    call: Call, target: IssueRef | RepoRef, question: Hashable, rule: Callable[[Facts], T], *, public: bool
+) -> tuple[_Outcome[T], bool]:
+    """The rule's outcome, and whether it is what the whole workspace would get."""
+    context = call.services.context
+
+    async def read(guard: Guard) -> _Outcome[T]:
+        work = partial(_apply, context, target, guard, rule)
+        return await call.services.readings.read(target.repo, (question, guard), work)
+
+    outcome = await read(context.guard)
+    if outcome.private_repos and not context.private_in_shared_channels and await call.is_shared(public=public):
+        return await read(PUBLIC_ONLY), False
+    return outcome, True
+
+
+async def _apply(context: Context, target: IssueRef | RepoRef, guard: Guard, rule: Callable[[Facts], T]) -> _Outcome[T]:
+    source = context.source(Priority.COMMAND, target if isinstance(target, IssueRef) else None, guard)
+    began = context.clock.now()
+    result, private = await settle(source, lambda facts: (rule(facts), private_repos(facts)))
+    return _Outcome(result, private, began, context.clock.now())
 
 
 async def look_up(call: Call, ref: IssueRef, *, public: bool = False) -> Report:

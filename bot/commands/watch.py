@@ -69,7 +69,7 @@ async def _repository(call: Call, target: RepoRef) -> Repository:
         except NoStateError as error:
             return error.failure
 
-    found, _ = await read_for(call, rule, public=True)
+    found = await read_for(call, target, rule, public=True)
     if isinstance(found, Failure):
         raise _unreadable(found, target)
     return found
@@ -79,7 +79,7 @@ async def _begin(call: Call, request: Request, target: IssueRef | RepoRef) -> Be
     try:
         return await watching.begin(call.services.context, request)
     except GitHubError as error:
-        raise _unreadable(Failure(error.kind, target.url, error.status), target) from None
+        raise _unreadable(Failure(error.kind, target.url, error.status, reason=error.reason), target) from None
     except watches.TooManyWatchesError:
         raise refusal("watch.too_many", count=watches.MAX_WATCHES) from None
 
@@ -88,7 +88,7 @@ def _unreadable(failure: Failure, target: IssueRef | RepoRef) -> RefusedError:
     note = BOUNDED.failure(failure)
 
     def view(words: Words) -> Document:
-        remedy = words("card.next", step=words.note(note, f"remedy.{failure.kind}"))
+        remedy = words("card.next", step=card.remedy(words, note))
         return [
             paragraph(
                 card.bold(words("watch.not_begun", url=target.url)), words("card.why", why=words.note(note)), remedy

@@ -6,11 +6,12 @@ from bot.commands.call import saying
 from bot.services import Services
 from bot.slack.api import Json
 from bot.views import blocks, guide
+from gtp_reader.github.pacing import Priority
 from jobs.digest import compose
 from jobs.messages import DigestRow
 from jobs.messenger import DeliveryError
 from jobs.store import channels, watches
-from jobs.visibility import sight_of
+from jobs.visibility import confirmed, sight_of
 
 
 async def on_home_opened(services: Services, body: Json) -> None:
@@ -36,7 +37,9 @@ async def _tasks(services: Services, theirs: set[str]) -> tuple[blocks.View, str
     languages = set()
     for channel in shown:
         sight = await sight_of(context, channel, services.messenger.is_shared)
-        for row in sight.only_shown((await context.database.read(compose, channel, now)).rows):
+        digest = await context.database.read(compose, channel, now)
+        sight = await confirmed(context, sight, (row.repo_id for row in digest.rows), Priority.COMMAND)
+        for row in sight.of_digest(digest).rows:
             if row.url not in rows or row.owner:
                 rows[row.url] = row
         languages.add((await context.database.read(channels.preferences, channel)).language)

@@ -5,6 +5,7 @@ from functools import partial
 
 from bot.commands.call import Call, saying
 from bot.commands.reading import read_for
+from bot.readings import TooBusyError
 from bot.services import Services
 from bot.slack.api import Json
 from bot.turns import COMMANDS_PER_MINUTE
@@ -52,7 +53,10 @@ async def on_check(services: Services, body: Json) -> Json:
 
 async def _judge(call: Call, ref: IssueRef, drafts: list[str]) -> View:
     now = call.services.context.clock.now()
-    result, _ = await read_for(call, lambda facts: preflight(facts, ref, drafts, now))
+    try:
+        result = await read_for(call, ref, lambda facts: preflight(facts, ref, drafts, now))
+    except TooBusyError:
+        return saying("command.too_busy")
 
     def view(words: Words) -> Document:
         names = [words.text("modal.draft_name", number=number) for number in range(1, len(drafts) + 1)]

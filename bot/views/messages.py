@@ -15,6 +15,7 @@ from gtp_reader.protocol.vocabulary import State
 from jobs import messages
 from jobs.messages import Alert, Occasion, RootUpdate, Row
 from jobs.messenger import Envelope
+from jobs.preferences import PINGS_AN_HOUR
 
 _BRIEF = (Occasion.CLEARED, Occasion.REOPENED, Occasion.REMINDER, Occasion.GONE_QUIET)
 
@@ -69,18 +70,19 @@ def bare(words: Words, envelope: Envelope) -> Document:
     return [paragraph(words("notice.damaged"))]
 
 
-def _pings(envelope: Envelope) -> Line:
-    return join((Span(f"@{name}", mention=name),) for name in envelope.preferences.mentions)
+def _pings(words: Words, envelope: Envelope) -> Line:
+    if envelope.mentions_held:
+        return words("notice.mentions_held", count=PINGS_AN_HOUR)
+    return join((Span(f"@{name}", mention=name),) for name in envelope.mentions)
 
 
 def _about_a_task(words: Words, message: Alert | RootUpdate, envelope: Envelope) -> Document:
     task, alert = message.card, message if isinstance(message, Alert) else None
     occasion = alert.occasion if alert else Occasion.CHANGED
-    headline = words(f"occasion.{occasion}", count=alert and alert.hours) if words.has(f"occasion.{occasion}") else None
+    has_own_headline = words.has(f"occasion.{occasion}") and not card.is_frozen(task)
+    headline = words(f"occasion.{occasion}", count=alert and alert.hours) if has_own_headline else None
     owner = words("card.owner", user=envelope.owner) if envelope.owner and not alert else None
-    result: Document = [
-        card.heading(words, task, headline, owner, _pings(envelope) if alert and alert.is_new_halt else None)
-    ]
+    result: Document = [card.heading(words, task, headline, owner, _pings(words, envelope))]
     if occasion is Occasion.GONE_QUIET:
         result.append(paragraph(words("card.next", step=words("next.quiet")), card.open_first(words, task)))
     elif occasion in _BRIEF or (occasion is Occasion.HALT_RETURNED and envelope.thread):
@@ -115,7 +117,7 @@ def _batch(words: Words, message: messages.Batch, envelope: Envelope) -> Documen
         return join([join([earlier, state_detail(words, row)], " → "), *dict.fromkeys(remarks)], " · ")
 
     headline = words("batch.with_halts" if halted else "batch.without_halts", total=len(latest), count=halted)
-    first = paragraph(bold(headline), words("batch.hint"), _pings(envelope) if message.has_new_halt else None)
+    first = paragraph(bold(headline), words("batch.hint"), _pings(words, envelope))
     return [first, *task_list(weighted(words, 2), latest, detail, tag=course)]
 
 
@@ -128,6 +130,8 @@ def state_counts(words: Words, counts: dict[State, int]) -> Line:
 
 def _first_look(words: Words, message: messages.FirstLook) -> Document:
     repo, *halts = message.rows
+    if message.archived:
+        return [paragraph(bold(words("scan.archived", url=repo.url)))]
     total = sum(count for state, count in message.counts.items() if state is not State.UNMANAGED)
     key = "scan.with_halts" if halts else "scan.without_halts" if total else "scan.no_tasks"
     first = paragraph(
@@ -142,7 +146,9 @@ def _first_look(words: Words, message: messages.FirstLook) -> Document:
 
 def _unreadable(words: Words, message: messages.Unreadable) -> Document:
     commonest = Counter((row.why or "", row.subject) for row in message.rows).most_common(2)
-    remedies = [words(why.replace("failure.", "remedy."), subject=subject) for (why, subject), _ in commonest]
+    remedies = [
+        words(why.replace("failure.", "remedy."), subject=subject, reason="") for (why, subject), _ in commonest
+    ]
     return [
         paragraph(bold(words("notice.unreadable")), words("notice.not_a_halt")),
         *task_list(words, message.rows, lambda row: failure_detail(words, row)),

@@ -12,35 +12,39 @@ from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
 from jobs.messages import Row
 from jobs.overview import Overview
+from jobs.store.tables import Delay
+
+# A delay of more periods than this is worth a warning.
+_BEHIND = 4
 
 
-def overview(words: Words, found: Overview, period: float, *, is_stretched: bool) -> Document:
+def overview(words: Words, found: Overview, delay: Delay | None, period: float, *, is_limit_low: bool) -> Document:
     total = len(found.repos) + len(found.issues) + len(found.hidden)
     if not total:
         return [paragraph(words("overview.nothing"))]
 
     def repo_detail(row: Row) -> Line:
-        scanning = words("overview.scanning", count=found.unread[row.repo_id]) if row.repo_id in found.unread else ()
-        return join(
-            [
-                state_counts(words, found.counts[row.repo_id])
-                if found.counts[row.repo_id]
-                else words("overview.no_tasks"),
-                scanning,
-            ],
-            " · ",
-        )
+        counts = found.counts[row.repo_id]
+        parts = [state_counts(words, counts) if counts else words("overview.no_tasks")]
+        if row.repo_id in found.archived:
+            parts.append(words("overview.archived"))
+        if row.repo_id in found.unread:
+            is_stuck = delay is not None and str(row.repo_id) in delay.stuck_scans.split()
+            parts.append(
+                words("overview.scan_stuck" if is_stuck else "overview.scanning", count=found.unread[row.repo_id])
+            )
+        return join(parts, " · ")
 
     def section(name: str, rows: list[Row], detail: Callable[[Row], Line]) -> Document:
         return [paragraph(bold(words(f"overview.{name}"))), *task_list(words, rows, detail)] if rows else []
 
     preferences = found.preferences
-    every = words("time.seconds", count=round(period)) if period < 120 else words.duration(timedelta(seconds=period))
     footer = paragraph(
         words("overview.digest", when=schedule_line(words, preferences.schedule))
         if preferences.digest
         else words("overview.no_digest"),
-        words("overview.stretched" if is_stretched else "overview.period", every=every),
+        _delay_line(words, delay, period),
+        words("overview.limit_low") if is_limit_low else None,
         words("overview.paused", cause=found.paused_by) if found.paused_by else None,
     )
     issues = sorted(found.issues, key=lambda row: row.state is not State.HALT)
@@ -53,3 +57,17 @@ def overview(words: Words, found: Overview, period: float, *, is_stretched: bool
         *section("hidden", found.hidden, lambda row: words("overview.hidden_why")),
         footer,
     ]
+
+
+def _delay_line(words: Words, delay: Delay | None, period: float) -> Line:
+    if delay is None:
+        return words("overview.not_polled")
+    key = "overview.behind" if delay.active > _BEHIND * period else "overview.delay"
+    line = words(key, delay=_span(words, delay.active))
+    if delay.quiet > 2 * delay.active:
+        return join([line, words("overview.quiet_delay", delay=_span(words, delay.quiet))])
+    return line
+
+
+def _span(words: Words, seconds: float) -> Line:
+    return words("time.seconds", count=round(seconds)) if seconds < 120 else words.duration(timedelta(seconds=seconds))

@@ -81,5 +81,5 @@ def _gist(words: Words, row: Row) -> Line:
 
 
 def failure_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
-    why = words(row.why or "failure.bad_reply", subject=row.subject or "issue")
+    why = words(row.why or "failure.bad_reply", subject=row.subject or "issue", reason=row.reason or "")
     return join([why, words("row.lasting", age=words.duration(now - row.since)) if now and row.since else ()], " · ")

@@ -2,7 +2,6 @@
 
 import hashlib
 import hmac
-from functools import partial
 from typing import Annotated
 from urllib.parse import parse_qs
 
@@ -11,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from bot.services import Services
 from bot.web.bodies import MAX_WEBHOOK_BYTES, read_body
-from jobs.hints import Hint, take_hint
+from jobs.hints import Hint
 
 Number = Annotated[int, Field(gt=0, lt=2**63)]
 Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -71,5 +70,5 @@ async def github_events(services: Services, secret: str, request: web.Request) -
     except (ValueError, KeyError):
         raise web.HTTPBadRequest(text="This is not a delivery from GitHub.") from None
     if hint:
-        services.later(partial(take_hint, services.context, services.relay.looker, hint))
+        services.relay.hints.take(hint)
     return web.Response(status=202)

@@ -12,6 +12,7 @@ from prometheus_client.registry import Collector
 
 from bot.services import Services
 from gtp_reader.protocol.vocabulary import State
+from jobs.background import STUCK_AFTER
 from jobs.scheduler import Scheduler
 from jobs.store import upkeep
 from jobs.store.database import StoreError
@@ -35,6 +36,7 @@ class Health:
             "problems": problems,
             "leader": self.scheduler.is_leading,
             "poll_age_seconds": _rounded(self.scheduler.age_of("poll")),
+            "delay_seconds": _delays(figures),
             # A restart would not mend GitHub, so this never fails the check.
             "github": {"status": "unreadable" if failing else "ok", "unreadable_repositories": failing},
             "outbox": {"depth": figures.outbox_depth, "paused_channels": figures.paused_channels} if figures else None,
@@ -49,8 +51,12 @@ class Health:
         return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
     async def _figures(self) -> upkeep.Figures | None:
+        now = self.services.context.clock.now()
+        period = self.services.context.timing.period
         with suppress(StoreError, TimeoutError):
-            return await asyncio.wait_for(self.services.context.database.read(upkeep.figures), _DATABASE_ANSWERS_WITHIN)
+            return await asyncio.wait_for(
+                self.services.context.database.read(upkeep.figures, now, period), _DATABASE_ANSWERS_WITHIN
+            )
         return None
 
     def _problems(self, figures: upkeep.Figures | None) -> dict[str, str]:
@@ -65,6 +71,8 @@ class Health:
         for step, limit in (("poll", 3 * period + _STUCK_AFTER), ("send", _STUCK_AFTER), ("chores", 3 * _STUCK_AFTER)):
             if (age := self.scheduler.age_of(step) or 0) > limit:
                 problems[step] = f"stuck for {age:.0f} s"
+        if self.scheduler.is_leading and (stuck := self.services.relay.background.stuck_scans()):
+            problems["scan"] = f"{len(stuck)} stuck for over {STUCK_AFTER} s"
         return problems
 
     def _metrics(self, figures: upkeep.Figures | None) -> Iterator[Metric]:
@@ -75,8 +83,8 @@ class Health:
         if (age := self.scheduler.age_of("poll")) is not None:
             yield GaugeMetricFamily("gtp_poll_age_seconds", "Time since the last poll ended", age)
         requests = CounterMetricFamily("gtp_github_requests", "Requests to GitHub", labels=["cost"])
-        requests.add_metric(["charged"], github.charged)
-        requests.add_metric(["free"], github.free)
+        requests.add_metric(["charged"], github.tally.charged)
+        requests.add_metric(["free"], github.tally.free)
         yield requests
         if known := [budget for budget in github.auth.budgets() if budget.limit]:
             left = min(budget.share_left(now.timestamp()) * (budget.limit or 0) for budget in known)
@@ -85,6 +93,10 @@ class Health:
             )
         if figures is None:
             return
+        delay = GaugeMetricFamily("gtp_delay_seconds", "How long a change waits to be read", labels=["repositories"])
+        for kind, seconds in (_delays(figures) or {}).items():
+            delay.add_metric([kind], seconds)
+        yield delay
         waited = (now - figures.oldest_queued_at).total_seconds() if figures.oldest_queued_at else 0
         yield GaugeMetricFamily("gtp_outbox_depth", "Messages waiting to be sent", figures.outbox_depth)
         yield GaugeMetricFamily("gtp_outbox_age_seconds", "How long the oldest has waited", waited)
@@ -103,6 +115,12 @@ class _Fixed(Collector):
 
     def collect(self) -> list[Metric]:
         return self.found
+
+
+def _delays(figures: upkeep.Figures | None) -> dict[str, float] | None:
+    if figures is None or figures.delay is None:
+        return None
+    return {"active": round(figures.delay.active, 1), "quiet": round(figures.delay.quiet, 1)}
 
 
 def _rounded(seconds: float | None) -> float | None:

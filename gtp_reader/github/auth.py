@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from gtp_reader.github.pacing import Budget
+from gtp_reader.github.budget import Budget
+from gtp_reader.github.errors import GitHubError
 
 
 @dataclass
@@ -12,6 +13,8 @@ class Identity:
 
     token: str | None = field(repr=False)
     budget: Budget = field(default_factory=Budget)
+    # On the monotonic clock. Until then a 401 means only that the token is too new.
+    warming_until: float = float("-inf")
 
 
 class Auth(Protocol):
@@ -20,6 +23,9 @@ class Auth(Protocol):
 
     def refused(self, token: str | None) -> bool:
         """Note that GitHub answered 401. Return whether another try would use a new token."""
+
+    def explain(self, error: GitHubError, repo: str) -> GitHubError:
+        """The error, or a more telling one."""
 
     def budget(self, repo: str) -> Budget: ...
 
@@ -35,6 +41,9 @@ class TokenAuth:
 
     def refused(self, token: str | None) -> bool:
         return False
+
+    def explain(self, error: GitHubError, repo: str) -> GitHubError:
+        return error
 
     def budget(self, repo: str) -> Budget:
         return self._identity.budget

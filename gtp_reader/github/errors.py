@@ -10,3 +10,4 @@ class GitHubError(Exception):
         self.kind = kind
         self.status = status
         self.reason = reason
+        self.was_slow = False

@@ -1,49 +1,160 @@
-"""A repository's issue lists: the change feed, and the listing that a first scan walks."""
+"""A repository's lists: the change feed, and the issues and comments that a first scan walks.
 
+They are asked for by the repository's id, which no rename moves, and their rows keep none of its text.
+"""
+
+import asyncio
+import json
+import re
 from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Annotated, Generic, TypeVar
+from urllib.parse import urlencode
+
+import httpx
+from pydantic import AwareDatetime, BaseModel, BeforeValidator, Field, TypeAdapter
 
 from gtp_reader.github import payloads
-from gtp_reader.github.cache import Page
+from gtp_reader.github.client import Client
+from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.pacing import Priority
 from gtp_reader.github.pages import PAGE_SIZE, Endpoint, Pages
 from gtp_reader.github.source import repository_url
-from gtp_reader.protocol.facts import Issue, Repository
+from gtp_reader.protocol.carrier import has_marker
+from gtp_reader.protocol.facts import FailureKind, Repository
 
-_ANY_NUMBER_OF_PAGES = 10**9
+T = TypeVar("T")
+
+# A list's reply time grows with its rows, even for a 304. More than one lets a row that came late show.
+FEED_ROWS = 3
+_LARGE_REPLY = 2**18
+
+
+class IssueRow(BaseModel):
+    """An issue or a pull request."""
+
+    number: int
+    state: str
+    created_at: AwareDatetime
+    updated_at: AwareDatetime
+    comments: int
+    is_pull: Annotated[bool, BeforeValidator(lambda links: links is not None)] = Field(False, alias="pull_request")
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "open"
+
+
+def _number_in(url: object) -> str:
+    return str(url).rpartition("/")[2]
+
+
+def _is_carrier(body: object) -> bool:
+    return isinstance(body, str) and has_marker(body)
+
+
+class CommentRow(BaseModel):
+    id: int
+    created_at: AwareDatetime
+    number: Annotated[int, BeforeValidator(_number_in)] = Field(alias="issue_url")
+    is_carrier: Annotated[bool, BeforeValidator(_is_carrier)] = Field(False, alias="body")
+
+
+_ISSUES = TypeAdapter(list[IssueRow])
+_COMMENTS = TypeAdapter(list[CommentRow])
 
 
 @dataclass(frozen=True)
-class IssuePage:
+class ListPage(Generic[T]):
     url: str
-    page: Page
-    endpoint: Endpoint[Issue]
+    rows: list[T]
+    etag: str = ""
+    next_url: str | None = None
+    # None where GitHub does not say.
+    pages_left: int | None = None
 
-    def rows(self) -> list[Issue]:
-        """Issues and pull requests. Decoded only on demand, so that an unchanged feed costs nothing more."""
-        return self.endpoint.facts(self.page)
+    @property
+    def may_slide(self) -> bool:
+        """Whether a row that leaves this page pulls one back from the next. A cursor prevents that."""
+        return self.next_url is not None and "after" not in httpx.URL(self.next_url).params
 
 
 @dataclass(frozen=True)
 class Listings:
     """Every method raises GitHubError."""
 
-    pages: Pages
+    client: Client
+    priority: Priority
+    repo_id: int
+    # Selects the credential.
+    name: str
 
-    async def repository(self, name: str, repo_id: int) -> Repository:
-        """The repository with this id, also after another has taken over its name."""
-        client = self.pages.client
-        [found] = await self.pages.fetch(Endpoint(name, repository_url(client, name), payloads.Repository))
-        if found.id != repo_id:
-            by_id = Endpoint(name, f"{client.api_url}/repositories/{repo_id}", payloads.Repository)
-            [found] = await self.pages.fetch(by_id)
-        return found
+    async def feed_head(self, etag: str | None = None) -> ListPage[IssueRow] | None:
+        """The few rows that moved last, or None if they are as `etag` has them."""
+        url = self._url("/issues", state="all", sort="updated", direction="desc", per_page=FEED_ROWS)
+        return await self._read(url, _ISSUES, etag)
 
-    async def recently_updated(self, repo: str, url: str | None = None) -> IssuePage:
-        return await self._page(repo, "state=all&sort=updated&direction=desc", url)
+    async def updated_since(self, since: datetime | None, url: str | None = None) -> ListPage[IssueRow]:
+        first = self._url("/issues", state="all", sort="updated", direction="desc", since=_stamp(since))
+        return await self._page(url or first, _ISSUES)
 
-    async def oldest_first(self, repo: str, state: str, url: str | None = None) -> IssuePage:
-        return await self._page(repo, f"state={state}&sort=created&direction=asc", url)
+    async def open_issues(self, url: str | None = None) -> ListPage[IssueRow]:
+        """Newest first."""
+        return await self._page(url or self._url("/issues", state="open", sort="created", direction="desc"), _ISSUES)
 
-    async def _page(self, repo: str, query: str, url: str | None) -> IssuePage:
-        first = f"{repository_url(self.pages.client, repo)}/issues?{query}&per_page={PAGE_SIZE}"
-        endpoint = Endpoint(repo, first, payloads.Issue, _ANY_NUMBER_OF_PAGES)
-        return IssuePage(url or first, await self.pages.page(endpoint, url or first), endpoint)
+    async def comments_since(self, since: datetime | None, url: str | None = None) -> ListPage[CommentRow]:
+        """Newest first, those of pull requests too."""
+        first = self._url("/issues/comments", sort="created", direction="desc", since=_stamp(since))
+        return await self._page(url or first, _COMMENTS)
+
+    def _url(self, path: str, **query: object) -> str:
+        given = {name: value for name, value in ({"per_page": PAGE_SIZE} | query).items() if value is not None}
+        return f"{self.client.api_url}/repositories/{self.repo_id}{path}?{urlencode(given)}"
+
+    async def _page(self, url: str, shape: TypeAdapter[list[T]]) -> ListPage[T]:
+        page = await self._read(url, shape, None)
+        assert page  # only a conditional request has no page
+        return page
+
+    async def _read(self, url: str, shape: TypeAdapter[list[T]], etag: str | None) -> ListPage[T] | None:
+        reply = await self.client.get(url, self.name, self.priority, etag=etag)
+        if reply.status == 304:
+            return None
+        is_large = len(reply.content) > _LARGE_REPLY
+        rows = await asyncio.to_thread(_rows, shape, reply.content) if is_large else _rows(shape, reply.content)
+        next_url = reply.links.get("next") if rows else None
+        last = reply.links.get("last")
+        pages_left = _page_number(last) - _page_number(url) if last else None
+        return ListPage(url, rows, reply.headers.get("etag", ""), next_url if next_url != url else None, pages_left)
+
+
+def _rows(shape: TypeAdapter[list[T]], content: bytes) -> list[T]:
+    try:
+        return shape.validate_python(json.loads(content))  # pydantic's own parser refuses a lone surrogate
+    except (ValueError, RecursionError):
+        raise GitHubError(FailureKind.BAD_REPLY, 200) from None
+
+
+def _page_number(url: str) -> int:
+    match = re.search(r"[?&]page=(\d{1,9})", url)
+    return int(match[1]) if match else 1
+
+
+def _stamp(moment: datetime | None) -> str | None:
+    return f"{moment.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if moment else None
+
+
+async def find_repository(pages: Pages, name: str, repo_id: int) -> Repository:
+    """The repository with this id, also after another has taken its name. If it is gone, that other one."""
+    [named] = await pages.fetch(Endpoint(name, repository_url(pages.client, name), payloads.Repository))
+    if named.id == repo_id:
+        return named
+    try:
+        [found] = await pages.fetch(
+            Endpoint(name, f"{pages.client.api_url}/repositories/{repo_id}", payloads.Repository)
+        )
+    except GitHubError as error:
+        if error.kind is not FailureKind.NOT_FOUND:
+            raise
+        return named
+    return found

@@ -1,137 +1,229 @@
-"""Stay under GitHub's limits, and serve the most urgent request first."""
+"""Stay under GitHub's secondary limits, and share the pace out so that nobody starves.
+
+Cost is counted in points: one for a request, or more if its reply is slow. The pace is points a minute.
+"""
 
 import asyncio
-import heapq
-import itertools
-from collections.abc import AsyncIterator, Mapping
+from collections import deque
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 
 from gtp_reader.clock import Clock
 
 
 class Priority(IntEnum):
+    """What a request is for. The numbers up to SPARE are stored."""
+
     COMMAND = 0
+    # A task that has moved.
     POLL = 1
-    # First scans of open issues, and the sweep.
+    # The sweep, tasks that keep failing, and the scans of GTP_WATCH.
     BACKGROUND = 2
     # Closed issues.
     SPARE = 3
+    # The feed of a repository with unfinished tasks or recent activity.
+    FEED = 4
+    # A first scan that somebody waits for.
+    SCAN = 5
+    # The feed of any other repository.
+    QUIET = 6
 
 
-# The share of the hourly limit that each priority leaves for those above it.
-_RESERVE = {Priority.COMMAND: 0.0, Priority.POLL: 0.02, Priority.BACKGROUND: 0.25, Priority.SPARE: 0.6}
-_IN_FLIGHT = {Priority.COMMAND: 20, Priority.POLL: 12, Priority.BACKGROUND: 8, Priority.SPARE: 8}
-_COMMAND_BURST = 40
-# At the default 600 requests a minute, this keeps summed response time under 60 s a minute.
-_SECONDS_PER_REQUEST = 0.1
-_STRETCH_BELOW = 0.2
+# Each priority's own part of the pace. What one leaves unused goes to the others, in this order.
+_SHARES = {
+    Priority.POLL: 0.20,
+    Priority.FEED: 0.20,
+    Priority.COMMAND: 0.30,
+    Priority.SCAN: 0.15,
+    Priority.BACKGROUND: 0.05,
+    Priority.QUIET: 0.08,
+    Priority.SPARE: 0.02,
+}
+# The points that a priority may save up: enough to read a task or two without a pause.
+_BURSTS = {Priority.COMMAND: 80, Priority.POLL: 50}
+_USUAL_PACE = 600
+# At the usual pace, this keeps summed response time under 74 s a minute.
+_SECONDS_A_POINT = 0.123
+# How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
+_STEADY = 0.87
+_WITH_SAVINGS = 0.93
+_MOST_IN_FLIGHT = 20
+_KEPT_FOR_COMMANDS = 8
+# A full page of a list takes less than this.
+SLOW_SECONDS = 3
+_REST_PER_SLOW_SECOND = 3
+_CHECK_EVERY = 0.03
 
 
 @dataclass
-class Budget:
-    """One credential's hourly limit, as GitHub last reported it. Times are epoch seconds."""
+class _Bucket:
+    rate: float
+    capacity: float
+    level: float = field(init=False)
 
-    limit: int | None = None
-    remaining: int = 0
-    resets_at: float = 0.0
-    blocked_until: float = 0.0
-    _blind_waits: int = 0
+    def __post_init__(self) -> None:
+        self.level = self.capacity
 
-    def note(self, headers: Mapping[str, str]) -> None:
-        try:
-            limit, remaining, reset = (int(headers[f"x-ratelimit-{name}"]) for name in ("limit", "remaining", "reset"))
-        except (KeyError, ValueError):
-            return
-        self.limit, self.remaining, self.resets_at = max(limit, 1), remaining, reset
+    def refill(self, seconds: float) -> None:
+        self.level = min(self.capacity, self.level + seconds * self.rate)
 
-    def block(self, headers: Mapping[str, str], now: float) -> None:
-        if (wait := headers.get("retry-after", "")).isdecimal():
-            until = now + int(wait)
-        elif headers.get("x-ratelimit-remaining") == "0" and self.resets_at:
-            until = max(self.resets_at, now) + 1
-        elif now < self.blocked_until:
-            return  # requests that were in flight together count as one refusal
-        else:
-            until = now + 60 * 2**self._blind_waits
-            self._blind_waits = min(self._blind_waits + 1, 5)
-        self.blocked_until = max(self.blocked_until, min(until, now + 3660))
 
-    def served(self) -> None:
-        self._blind_waits = 0
+@dataclass(eq=False)
+class _Request:
+    priority: Priority
+    repo: str
+    admitted: asyncio.Future[None]
+    began: float = 0.0
+    estimate: float = 0.0
+    buckets: tuple[_Bucket, ...] = ()
 
-    def share_left(self, now: float) -> float:
-        return 1.0 if self.limit is None or now >= self.resets_at else self.remaining / self.limit
 
-    def allows(self, priority: Priority, now: float) -> bool:
-        return now >= self.blocked_until and self.share_left(now) >= _RESERVE[priority]
+@dataclass
+class _Lane:
+    share: _Bucket
+    # By repository. The first has waited longest for its turn.
+    waiting: dict[str, deque[_Request]] = field(default_factory=dict)
+    resting_until: dict[str, float] = field(default_factory=dict)
+    usual_cost: float = 0.3 / _SECONDS_A_POINT
 
-    def stretched(self, period: float, now: float) -> float:
-        """The poll period that makes what is left last until the limit resets."""
-        if now < self.blocked_until:
-            return max(period, self.blocked_until - now)
-        spendable = self.share_left(now) - _RESERVE[Priority.POLL]
-        if spendable >= _STRETCH_BELOW:
-            return period
-        return max(period, min(period * _STRETCH_BELOW / max(spendable, 1e-6), self.resets_at - now))
+
+def _points(seconds: float) -> float:
+    return max(1.0, seconds / _SECONDS_A_POINT)
 
 
 class Pacer:
-    """A token bucket. A request costs one token, or more if its reply was slow; a command may overdraw."""
-
     def __init__(self, per_minute: int, clock: Clock) -> None:
-        self._clock, self._rate = clock, per_minute / 60
-        self._capacity = self._tokens = max(self._rate, 1.0)
-        self._filled_at = clock.monotonic()
-        self._in_flight = 0
-        self._queue: list[tuple[Priority, int, asyncio.Event]] = []
-        self._tickets = itertools.count()
+        self._clock = clock
+        self._per_minute = per_minute
+        rate = per_minute * _STEADY / 60
+        self._common = _Bucket(rate, max(rate, 1))
+        self._lanes = {
+            priority: _Lane(_Bucket(rate * share, max(rate * share, _BURSTS.get(priority, 1))))
+            for priority, share in _SHARES.items()
+        }
+        self._refilled_at = clock.monotonic()
+        self._in_flight: list[_Request] = []
+        # When each request of the last minute ended, and its cost.
+        self._ledger: deque[tuple[float, float]] = deque()
+        self._ledger_total = 0.0
+        # The higher the pace, the slower a reply must be to take anything from others.
+        self._slow = SLOW_SECONDS * max(per_minute / _USUAL_PACE, 1)
+        self._timer: asyncio.Task[None] | None = None
 
     @asynccontextmanager
-    async def slot(self, priority: Priority) -> AsyncIterator[None]:
-        await self._acquire(priority)
-        began = self._clock.monotonic()
+    async def slot(self, priority: Priority, repo: str) -> AsyncIterator[None]:
+        request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future())
+        self._lanes[priority].waiting.setdefault(request.repo, deque()).append(request)
         try:
+            self._admit_all()
+            await request.admitted
             yield
         finally:
-            slowness = (self._clock.monotonic() - began) / _SECONDS_PER_REQUEST - 1
-            # The debt is capped at a minute's worth, so that a spell of timeouts does not outlast the outage.
-            self._tokens = max(self._tokens - max(slowness, 0), -60 * self._rate - _COMMAND_BURST)
-            self._in_flight -= 1
-            self._wake_first()
+            if request in self._in_flight:
+                self._settle(request)
+            else:
+                self._leave_queue(request)
+            self._admit_all()
 
-    async def _acquire(self, priority: Priority) -> None:
-        place = (priority, next(self._tickets), asyncio.Event())
-        heapq.heappush(self._queue, place)
-        try:
-            while True:
-                if self._queue[0] is not place or self._in_flight >= _IN_FLIGHT[priority]:
-                    place[2].clear()
-                    await place[2].wait()
-                elif (lack := self._lack(priority)) > 1e-6:
-                    await self._clock.sleep(lack / self._rate)
-                else:
-                    self._tokens -= 1
-                    self._in_flight += 1
-                    return
-        finally:
-            self._leave(place)
-
-    def _lack(self, priority: Priority) -> float:
+    def _admit_all(self) -> None:
         now = self._clock.monotonic()
-        self._tokens = min(self._capacity, self._tokens + (now - self._filled_at) * self._rate)
-        self._filled_at = now
-        return 1 - self._tokens - (_COMMAND_BURST if priority is Priority.COMMAND else 0)
+        self._catch_up(now)
+        while found := self._choose(now):
+            self._admit(*found, now)
+        waits_for_time = any(lane.waiting and self._has_place(priority) for priority, lane in self._lanes.items())
+        if waits_for_time and self._timer is None:
+            self._timer = asyncio.create_task(self._check_later())
 
-    def _leave(self, place: tuple[Priority, int, asyncio.Event]) -> None:
-        if self._queue[0] is place:
-            heapq.heappop(self._queue)
-        else:
-            self._queue.remove(place)
-            heapq.heapify(self._queue)
-        self._wake_first()
+    async def _check_later(self) -> None:
+        await self._clock.sleep(_CHECK_EVERY)
+        self._timer = None
+        self._admit_all()
 
-    def _wake_first(self) -> None:
-        if self._queue:
-            self._queue[0][2].set()
+    def _catch_up(self, now: float) -> None:
+        for bucket in (self._common, *(lane.share for lane in self._lanes.values())):
+            bucket.refill(now - self._refilled_at)
+        self._refilled_at = now
+        while self._ledger and self._ledger[0][0] <= now - 60:
+            self._ledger_total -= self._ledger.popleft()[1]
+
+    def _choose(self, now: float) -> tuple[_Request, tuple[_Bucket, ...]] | None:
+        """The next request to send, and the buckets that pay for it."""
+        ready = [request for priority in _SHARES if (request := self._first_in_line(priority, now))]
+        for request in sorted(ready, key=lambda request: request.priority is not Priority.COMMAND):
+            share = self._lanes[request.priority].share
+            if share.level > 0 and self._fits(request, self._ceiling(request.priority), now):
+                return request, (share, self._common)
+        if ready and self._common.level > 0 and self._fits(ready[0], self._per_minute * _STEADY, now):
+            return ready[0], (self._common,)
+        return None
+
+    def _ceiling(self, priority: Priority) -> float:
+        if priority is Priority.COMMAND:
+            return max(self._per_minute, _BURSTS[priority])
+        return self._per_minute * _WITH_SAVINGS
+
+    def _has_place(self, priority: Priority) -> bool:
+        kept = 0 if priority is Priority.COMMAND else _KEPT_FOR_COMMANDS
+        return len(self._in_flight) < _MOST_IN_FLIGHT - kept
+
+    def _first_in_line(self, priority: Priority, now: float) -> _Request | None:
+        """A repository waits while one of its replies is overdue, and rests afterwards."""
+        lane = self._lanes[priority]
+        if not (lane.waiting and self._has_place(priority)):
+            return None
+        overdue = {
+            request.repo
+            for request in self._in_flight
+            if request.priority is priority and now - request.began > self._slow
+        }
+        for repo, queue in lane.waiting.items():
+            if repo not in overdue and lane.resting_until.get(repo, now) <= now:
+                return queue[0]
+        return None
+
+    def _fits(self, request: _Request, ceiling: float, now: float) -> bool:
+        if not (self._ledger or self._in_flight):
+            return True
+        under_way = sum(max(other.estimate, _points(now - other.began)) for other in self._in_flight)
+        return self._ledger_total + under_way + self._lanes[request.priority].usual_cost <= ceiling
+
+    def _admit(self, request: _Request, buckets: tuple[_Bucket, ...], now: float) -> None:
+        lane = self._lanes[request.priority]
+        self._leave_queue(request)
+        if request.admitted.cancelled():
+            return
+        if request.repo in lane.waiting:
+            lane.waiting[request.repo] = lane.waiting.pop(request.repo)
+        request.began = now
+        request.estimate = lane.usual_cost
+        request.buckets = buckets
+        for bucket in buckets:
+            bucket.level -= request.estimate
+        self._in_flight.append(request)
+        request.admitted.set_result(None)
+
+    def _leave_queue(self, request: _Request) -> None:
+        waiting = self._lanes[request.priority].waiting
+        if request in waiting.get(request.repo, ()):
+            waiting[request.repo].remove(request)
+            if not waiting[request.repo]:
+                del waiting[request.repo]
+
+    def _settle(self, request: _Request) -> None:
+        lane = self._lanes[request.priority]
+        now = self._clock.monotonic()
+        took = now - request.began
+        self._in_flight.remove(request)
+        self._ledger.append((now, _points(took)))
+        self._ledger_total += _points(took)
+        # What a slow reply costs beyond this, its own repository pays by resting.
+        cost = _points(min(took, SLOW_SECONDS))
+        for bucket in request.buckets:
+            bucket.level -= cost - request.estimate
+        if took <= SLOW_SECONDS:
+            lane.usual_cost += (cost - lane.usual_cost) / 4
+        if took > self._slow:
+            lane.resting_until = {repo: until for repo, until in lane.resting_until.items() if until > now}
+            lane.resting_until[request.repo] = now + (took - self._slow) * _REST_PER_SLOW_SECOND

@@ -64,7 +64,8 @@ class Source:
 
     def _endpoint(self, read: Read[Any]) -> Endpoint[Any]:
         def at(path: str, payload: type[payloads.Payload[Any]], pages: int = 0, **options: Any) -> Endpoint[Any]:
-            query = options.pop("query", {}) | ({"per_page": PAGE_SIZE} if pages else {})
+            is_paged = pages and options.get("is_paged", True)
+            query = options.pop("query", {}) | ({"per_page": PAGE_SIZE} if is_paged else {})
             url = repository_url(self._pages.client, read.repo) + path + (f"?{urlencode(query)}" if query else "")
             return Endpoint(read.repo, url, payload, pages, **options)
 

@@ -27,6 +27,11 @@ def preferences(session: Session, channel_id: str) -> Preferences:
     return preferences_of(session.get(Channel, channel_id))
 
 
+def pinged_at(session: Session, channel_id: str) -> str:
+    channel = session.get(Channel, channel_id)
+    return channel.pinged_at if channel else ""
+
+
 def has_schedule(session: Session, channel_id: str) -> bool:
     channel = session.get(Channel, channel_id)
     return bool(channel and channel.schedule_set_at)

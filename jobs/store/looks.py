@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, exists
+from sqlalchemy import ColumnElement, and_, exists, func
 from sqlmodel import Session, col, select
 
+from gtp_reader.github.listings import IssueRow
 from gtp_reader.github.pacing import Priority
-from gtp_reader.protocol.facts import Issue
 from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION, State
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Watch
 
@@ -63,25 +63,41 @@ def wake_issue(session: Session, repo_id: int, number: int, now: datetime, *, ha
     return []
 
 
-def wake_moved(session: Session, repo_id: int, rows: Iterable[Issue], now: datetime) -> None:
+def wake_moved(session: Session, repo_id: int, rows: Iterable[IssueRow], now: datetime) -> None:
     has_branch = exists().where(col(LastVerdict.repo_id) == repo_id, col(LastVerdict.branch).is_not(None))
     pulls_matter = session.exec(select(has_branch)).one()
     for row in rows:
         if not row.is_pull:
-            wake_issue(session, repo_id, row.ref.number, now, has_comments=row.comment_count > 0)
+            wake_issue(session, repo_id, row.number, now, has_comments=row.comments > 0)
         elif pulls_matter:
-            wake(session, repo_id, row.ref.number, now, LookKind.PULL)
+            wake(session, repo_id, row.number, now, LookKind.PULL)
 
 
-def repos_with_due(session: Session, now: datetime) -> set[int]:
-    return set(session.exec(select(Look.repo_id).where(Look.priority == Priority.POLL, Look.due_at <= now).distinct()))
+def request_unfinished(session: Session, repo_id: int, now: datetime) -> None:
+    query = select(Following.number).where(Following.repo_id == repo_id, col(Following.state).not_in(FINISHED))
+    for number in session.exec(query.distinct()).all():
+        request(session, repo_id, number, now, Priority.BACKGROUND)
 
 
-def due(
-    session: Session, repo_ids: Collection[int], priority: Priority, now: datetime, limit: int | None = None
-) -> Sequence[Look]:
-    query = select(Look).where(Look.priority == priority, Look.due_at <= now, col(Look.repo_id).in_(repo_ids))
-    return session.exec(query.order_by(col(Look.due_at), col(Look.number)).limit(limit)).all()
+def repos_with_work(session: Session) -> set[int]:
+    """Those with an unfinished task on an open issue, or with anything that has just moved."""
+    is_live = and_(col(Look.priority) == Priority.BACKGROUND, col(Look.kind) == LookKind.TASK)
+    return set(session.exec(select(Look.repo_id).where((col(Look.priority) == Priority.POLL) | is_live).distinct()))
+
+
+def repos_with_due(session: Session, priority: Priority, now: datetime) -> set[int]:
+    return set(session.exec(select(Look.repo_id).where(Look.priority == priority, Look.due_at <= now).distinct()))
+
+
+def due(session: Session, repo_id: int, priority: Priority, now: datetime, limit: int | None = None) -> Sequence[Look]:
+    """What has waited longest comes first, and among equals the newest issue."""
+    query = select(Look).where(Look.priority == priority, Look.due_at <= now, Look.repo_id == repo_id)
+    return session.exec(query.order_by(col(Look.due_at), col(Look.number).desc()).limit(limit)).all()
+
+
+def unread_in_scan(session: Session, repo_id: int) -> int:
+    unread = (col(Look.repo_id) == repo_id, col(Look.for_scan), col(Look.priority) != Priority.SPARE)
+    return session.exec(select(func.count()).where(*unread)).one()
 
 
 def refill(session: Session, now: datetime) -> None:
@@ -105,4 +121,6 @@ def review_after_upgrade(session: Session, now: datetime) -> None:
 def retry_failed(session: Session, repo_id: int, now: datetime, kinds: Collection[str]) -> None:
     """The repository can be read again, so what failed along with it starts afresh."""
     for look in session.exec(select(Look).where(Look.repo_id == repo_id, col(Look.failure).in_(kinds))):
-        look.due_at, look.failure, look.failing_since, look.failures = now, None, None, 0
+        look.due_at = now
+        look.failure = look.failure_reason = look.failing_since = None
+        look.failures = 0

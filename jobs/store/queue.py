@@ -7,6 +7,7 @@ from datetime import datetime
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
+from jobs import recent
 from jobs.messages import Alert, Batch, Message, RootUpdate
 from jobs.store.tables import Channel, Following, Outbox
 
@@ -79,12 +80,14 @@ def postpone(session: Session, row: Outbox, until: datetime, *, refused: bool, p
         channel.paused_by = paused_by
 
 
-def mark_sent(session: Session, row: Outbox, new_root: str | None = None) -> None:
+def mark_sent(session: Session, row: Outbox, new_root: str | None = None, pinged_at: datetime | None = None) -> None:
     discard(session, row)
     if new_root and (following := following_of(session, row)):
         following.thread_ts = new_root
     if channel := session.get(Channel, row.channel):
         channel.paused_by = None
+        if pinged_at:
+            channel.pinged_at = recent.with_now(channel.pinged_at, pinged_at)
 
 
 def discard(session: Session, row: Outbox) -> None:

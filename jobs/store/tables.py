@@ -6,6 +6,8 @@ from enum import StrEnum, auto
 from sqlalchemy import BigInteger, Index, Integer, LargeBinary
 from sqlmodel import Field, SQLModel
 
+from gtp_reader.access import Guard
+
 WHOLE_REPOSITORY = 0
 
 
@@ -19,6 +21,8 @@ class Channel(SQLModel, table=True):
     paused_by: str | None = None
     # JSON: what the channel has been told is unreadable, by "repo_id#number", to the kind of failure.
     unreadable_told: str = "{}"
+    # When its latest messages with mentions were sent.
+    pinged_at: str = ""
 
 
 class Repository(SQLModel, table=True):
@@ -26,8 +30,15 @@ class Repository(SQLModel, table=True):
     name: str
     private: bool
     feed_cursor: str
+    archived: bool = False
+    # The guard refused it when it was last read. Its name and all else are then as they were before.
+    is_refused: bool = False
     failure: str | None = None
+    failure_reason: str | None = None
     failing_since: datetime | None = None
+
+    def is_allowed_by(self, guard: Guard) -> bool:
+        return not self.is_refused and guard.allows(self.name, private=self.private)
 
 
 class Watch(SQLModel, table=True):
@@ -58,6 +69,10 @@ class Following(SQLModel, table=True):
     state: str
     rules_version: int
     record_ids: str = ""
+    # The comment that halted the task.
+    faulty_record: int | None = Field(default=None, sa_type=BigInteger)
+    # When its latest alerts showed in the channel.
+    shown_at: str = ""
     unconfirmed_key: str | None = None
     unconfirmed_since: datetime | None = None
     cleared_key: str | None = None
@@ -101,6 +116,7 @@ class Look(SQLModel, table=True):
     full_read_at: datetime | None = None
     failure: str | None = None
     failure_subject: str | None = None
+    failure_reason: str | None = None
     failing_since: datetime | None = Field(default=None, index=True)
     failures: int = 0
 
@@ -167,4 +183,18 @@ class CachedPage(SQLModel, table=True):
     data: bytes = Field(sa_type=LargeBinary)
 
 
-THROWAWAY = ("last_verdict", "http_cache")
+class Delay(SQLModel, table=True):
+    """Throwaway. One row: how far behind the leader is, for every replica to tell."""
+
+    __tablename__ = "poll_delay"
+
+    id: int = Field(default=1, primary_key=True)
+    measured_at: datetime
+    # Seconds from a change until it is read, in a repository that is polled each period and in a quiet one.
+    active: float
+    quiet: float
+    # The ids of the repositories whose first scan makes no progress.
+    stuck_scans: str = ""
+
+
+THROWAWAY = ("last_verdict", "http_cache", "poll_delay")

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from gtp_reader.protocol.facts import FailureKind
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import Card
+from jobs.card import Card, failure_key
 from jobs.messages import RootUpdate, Row, row_of
 from jobs.store import queue, watches
 from jobs.store.looks import same_task
@@ -68,9 +68,7 @@ def counts(session: Session, channel: str, repo_id: int) -> dict[State, int]:
 def unreadable(session: Session, channel: str) -> list[Row]:
     """The channel's repositories that cannot be read, and its tasks elsewhere that have no state."""
     repos = select(Repository).join(Watch).where(Watch.channel == channel, col(Repository.failure).is_not(None))
-    rows = [
-        _failing(repo, 0, repo.failure, "repository", repo.failing_since) for repo in session.exec(repos.distinct())
-    ]
+    rows = [_failing(repo, 0, repo, "repository") for repo in session.exec(repos.distinct())]
     query = (
         select(Look, Repository)
         .join(Repository, col(Repository.id) == Look.repo_id)
@@ -79,14 +77,19 @@ def unreadable(session: Session, channel: str) -> list[Row]:
         .order_by(col(Repository.name), col(Look.number))
     )
     found: Sequence[tuple[Look, Repository]] = session.exec(query).all()
-    return rows + [
-        _failing(repo, look.number, look.failure, look.failure_subject, look.failing_since) for look, repo in found
-    ]
+    return rows + [_failing(repo, look.number, look, look.failure_subject) for look, repo in found]
 
 
-def _failing(repo: Repository, number: int, kind: str | None, subject: str | None, since: datetime | None) -> Row:
-    why = f"failure.{kind or FailureKind.BAD_REPLY}"
-    return Row(repo_id=repo.id, repo=repo.name, number=number, why=why, subject=subject, since=since)
+def _failing(repo: Repository, number: int, failed: Repository | Look, subject: str | None) -> Row:
+    return Row(
+        repo_id=repo.id,
+        repo=repo.name,
+        number=number,
+        why=failure_key(failed.failure or FailureKind.BAD_REPLY, subject, failed.failure_reason),
+        subject=subject,
+        reason=failed.failure_reason,
+        since=failed.failing_since,
+    )
 
 
 def take_halt(

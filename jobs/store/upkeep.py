@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sqlalchemy import delete, func
+from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
-from jobs.store.tables import Channel, DigestRun, LastVerdict, Outbox, Repository, Seen
+from gtp_reader.github.pacing import Priority
+from jobs.store.tables import Channel, Delay, DigestRun, Following, LastVerdict, Look, Outbox, Repository, Seen
 
 KEEP_UNSENT = timedelta(days=90)
 _KEEP_EVENTS = timedelta(days=1)
@@ -20,10 +21,38 @@ class Figures:
     paused_channels: int
     failing_repositories: dict[str, int]
     tasks_by_state: dict[str, int]
+    delay: Delay | None
 
 
 def heartbeat(session: Session, now: datetime) -> None:
+    last = session.get(Seen, "heartbeat")
+    if last and last.at > now:
+        _after_clock_was_set_back(session, now)
     session.merge(Seen(key="heartbeat", at=now))
+
+
+def _after_clock_was_set_back(session: Session, now: datetime) -> None:
+    """Short waits were dated by the old clock, and would last until the new one has caught up."""
+    session.exec(update(Look).where(col(Look.moved_at) > now).values(moved_at=now))
+    session.exec(update(Outbox).where(col(Outbox.not_before) > now).values(not_before=now))
+    session.exec(update(Following).where(col(Following.unconfirmed_since) > now).values(unconfirmed_since=now))
+    soon = (col(Look.priority) == Priority.POLL) | col(Look.for_scan)
+    session.exec(update(Look).where(soon, col(Look.due_at) > now).values(due_at=now))
+
+
+def note_delay(session: Session, measured: Delay) -> None:
+    session.merge(measured)
+
+
+def delay(session: Session, now: datetime, period: timedelta) -> Delay | None:
+    """The last measurement. If the leader has stopped measuring, it has stopped polling too, and that time counts."""
+    last = session.get(Delay, 1)
+    if last is None:
+        return None
+    silence = now - last.measured_at
+    least = silence.total_seconds() if silence > 2 * period else 0
+    active, quiet = (max(seconds, least) for seconds in (last.active, last.quiet))
+    return Delay(measured_at=last.measured_at, active=active, quiet=quiet, stuck_scans=last.stuck_scans)
 
 
 def is_first_sighting(session: Session, event_id: str, now: datetime) -> bool:
@@ -40,12 +69,13 @@ def prune(session: Session, now: datetime) -> int:
     return session.exec(delete(Outbox).where(col(Outbox.created_at) < now - KEEP_UNSENT)).rowcount
 
 
-def figures(session: Session) -> Figures:
+def figures(session: Session, now: datetime, period: timedelta) -> Figures:
     oldest = session.exec(select(Outbox.created_at).order_by(col(Outbox.position)).limit(1)).first()
     failures = select(Repository.failure, func.count()).group_by(col(Repository.failure))
     return Figures(
         outbox_depth=session.exec(select(func.count()).select_from(Outbox)).one(),
         oldest_queued_at=oldest,
+        delay=delay(session, now, period),
         paused_channels=session.exec(select(func.count()).where(col(Channel.paused_by).is_not(None))).one(),
         failing_repositories={kind: count for kind, count in session.exec(failures) if kind},
         tasks_by_state=dict(

@@ -1,6 +1,6 @@
 """Which channel watches what."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, and_, delete, exists, func, or_
@@ -48,8 +48,15 @@ def watching_channels(session: Session) -> Sequence[str]:
     return session.exec(select(Watch.channel).distinct().order_by(col(Watch.channel))).all()
 
 
-def repositories(session: Session) -> Sequence[Repository]:
-    return session.exec(select(Repository)).all()
+def repositories(session: Session, ids: Collection[int] | None = None) -> Sequence[Repository]:
+    query = select(Repository) if ids is None else select(Repository).where(col(Repository.id).in_(ids))
+    return session.exec(query.order_by(col(Repository.id))).all()
+
+
+def namesakes(session: Session, repo: facts.Repository) -> Sequence[Repository]:
+    """The other repositories that are stored under this one's name."""
+    query = select(Repository).where(func.lower(Repository.name) == repo.name.lower(), Repository.id != repo.id)
+    return session.exec(query).all()
 
 
 def repo_id_named(session: Session, channel: str, name: str) -> int | None:
@@ -71,7 +78,10 @@ def add(
     if session.exec(count).one() >= MAX_WATCHES:
         raise TooManyWatchesError
     stored = session.get(Repository, repo.id) or Repository(id=repo.id, name="", private=True, feed_cursor=feed_cursor)
-    stored.name, stored.private = repo.name, repo.private
+    stored.name = repo.name
+    stored.private = repo.private
+    stored.archived = repo.archived
+    stored.is_refused = False
     session.add(stored)
     session.flush()
     watch = watch or Watch(channel=channel, repo_id=repo.id, number=number, created_at=now)
@@ -106,6 +116,33 @@ def remove(session: Session, channel: str, repo_id: int, number: int, now: datet
     elif whole:
         session.add(Watch(channel=channel, repo_id=repo_id, number=number, created_at=now, muted=True))
     forget_unwatched(session, repo_id)
+
+
+def withdraw_all(session: Session, repo_id: int) -> Sequence[Watch]:
+    """End every watch on a repository, and return them."""
+    found = session.exec(select(Watch).where(Watch.repo_id == repo_id)).all()
+    for watch in found:
+        session.delete(watch)
+    forget_unwatched(session, repo_id)
+    return found
+
+
+def awaited_scans(session: Session) -> set[int]:
+    """The repositories whose first summary somebody in Slack waits for."""
+    query = select(Watch.repo_id).where(~col(Watch.had_first_look), col(Watch.setting).is_(None), ~col(Watch.muted))
+    return set(session.exec(query))
+
+
+def scans_under_way(session: Session) -> set[int]:
+    return set(session.exec(select(Watch.repo_id).where(_is_scanning())))
+
+
+def scanning(session: Session, repo_id: int) -> Sequence[Watch]:
+    return session.exec(select(Watch).where(Watch.repo_id == repo_id, _is_scanning())).all()
+
+
+def _is_scanning() -> ColumnElement[bool]:
+    return and_(col(Watch.number) == WHOLE_REPOSITORY, or_(col(Watch.scan).is_not(None), ~col(Watch.had_first_look)))
 
 
 def forget_unwatched(session: Session, repo_id: int) -> None:

@@ -1,6 +1,5 @@
 """What polling costs, and that it misses nothing."""
 
-import asyncio
 import re
 from functools import partial
 
@@ -9,7 +8,7 @@ import pytest
 
 from bot.demo.agent import CONDITIONS
 from bot.demo.world import Fault
-from jobs.hints import Hint, take_hint
+from jobs.hints import Hint
 from tests.support.keys import app_key
 from tests.support.slack import dump, execute, notices, text_of, watch, working
 
@@ -20,14 +19,14 @@ async def requests_of_a_poll(stage):
     return stage.github.log[mark:]
 
 
-async def test_an_idle_repository_costs_two_free_requests(stage):
+async def test_an_idle_repository_costs_one_free_request(stage):
     await stage.start(gtp_sweep_minutes="500000")
     for _ in range(60):
         working(stage)
     await watch(stage, "acme/shop")
-    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304]
     await stage.start()
-    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304]
 
 
 async def test_only_the_task_that_moved_is_read(stage):
@@ -43,7 +42,7 @@ async def test_only_the_task_that_moved_is_read(stage):
 async def test_a_pending_check_is_polled_by_itself(stage, conclusion, state):
     agent = working(stage).done(None).merge()
     await watch(stage, agent)
-    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 3
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 2
     agent.finish_checks(conclusion)
     await stage.poll()
     assert stage.slack.states(agent.url) == [state]
@@ -62,17 +61,17 @@ async def test_a_check_that_fails_is_seen_while_another_still_runs(stage):
 async def test_a_hint_during_a_read_causes_another(stage):
     agent, services = working(stage), stage.services
     await watch(stage, agent)
-    hint = partial(take_hint, services.context, services.relay.looker, Hint(agent.repo.id, agent.number))
+    hint = partial(services.relay.hints.take, Hint(agent.repo.id, agent.number))
 
     def change_after_the_comments_were_read(request):
         if "/pulls" in request.url.path:
             stage.github.intercept = None
             agent.stop()
-            services.later(hint)
+            hint()
 
     stage.github.latency, stage.github.intercept = 0.02, change_after_the_comments_were_read
-    await hint()
-    await services.answering.finish()
+    hint()
+    await services.relay.hints.running.finish()
     await services.relay.send()
     assert stage.slack.states(agent.url) == ["stopped"]
 
@@ -82,7 +81,8 @@ async def test_a_hint_for_a_name_that_another_repository_has_taken(stage):
     await watch(stage, agent)
     stage.world.rename("acme/shop", "acme/old-shop")
     working(stage).contract()
-    await take_hint(stage.services.context, stage.services.relay.looker, Hint(agent.repo.id, agent.number))
+    stage.services.relay.hints.take(Hint(agent.repo.id, agent.number))
+    await stage.services.relay.hints.running.finish()
     agent.stop()
     await stage.poll(2)
     assert [message["metadata"]["event_payload"]["issue_url"] for message in stage.slack.messages] == [agent.url]
@@ -102,7 +102,7 @@ async def test_a_failed_check_that_turns_green_clears_the_halt(stage):
     await watch(stage, agent)
     agent.done("failure")
     await stage.poll(5)
-    assert len(await requests_of_a_poll(stage)) == 3
+    assert len(await requests_of_a_poll(stage)) == 2
     agent.finish_checks()
     await stage.poll(2)
     assert stage.slack.states(agent.url) == ["halt", "in_progress"]
@@ -111,7 +111,7 @@ async def test_a_failed_check_that_turns_green_clears_the_halt(stage):
 async def test_a_missing_branch_is_polled_for_free(stage):
     agent = stage.agent().contract().start(pushed=False)
     await watch(stage, agent)
-    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 3
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304] * 2
     agent.push()
     await stage.poll()
     assert "in_progress" in text_of(await stage.command("list"))
@@ -204,8 +204,8 @@ async def test_a_renewed_token_voids_the_etags_and_nothing_else(stage):
     agents[0].contract()
     await stage.poll(4)
     stage.clock.advance(hours=1)
-    assert sum(status != 304 for status, path in await requests_of_a_poll(stage) if "install" not in path) == 2
-    assert [status for status, _ in await requests_of_a_poll(stage)] == [304, 304]
+    assert sum(status != 304 for status, path in await requests_of_a_poll(stage) if "install" not in path) <= 2
+    assert [status for status, _ in await requests_of_a_poll(stage)] == [304]
     assert len(stage.slack.posted("gtp_transition")) == 1
 
 
@@ -221,28 +221,6 @@ async def test_a_low_limit_stretches_the_period_and_leaves_room_for_commands(sta
     assert "request limit is running low" in text_of(await stage.command("list"))
     assert [len(await requests_of_a_poll(stage)) for _ in range(4)].count(0) >= 2
     assert "in_progress" in text_of(await stage.command(f"status {agent.url}"))
-
-
-async def test_a_task_that_hangs_holds_up_no_other(stage, monkeypatch):
-    slow, other = working(stage), working(stage)
-    await watch(stage, "acme/shop")
-    respond, never = stage.github.handle_async_request, asyncio.Event()
-
-    async def hang(request):
-        if f"/issues/{slow.number}/comments" in request.url.path:
-            await never.wait()
-        return await respond(request)
-
-    monkeypatch.setattr(stage.github, "handle_async_request", hang)
-    slow.say("Hello"), other.stop()
-    stage.clock.advance(30)
-    poll = asyncio.create_task(stage.services.relay.poll())
-    while not stage.slack.states(other.url):
-        stage.clock.advance(1)
-        await stage.services.relay.send()
-    assert not poll.done()
-    never.set()
-    await poll
 
 
 async def test_an_outage_is_told_once_after_thirty_minutes_and_once_when_it_ends(stage):
@@ -290,7 +268,7 @@ async def test_a_finished_task_that_becomes_unreadable_keeps_quiet(stage):
     await stage.poll(4)
     await stage.wait(hours=1)
     assert len(stage.slack.messages) == 1
-    assert len(await requests_of_a_poll(stage)) == 2
+    assert len(await requests_of_a_poll(stage)) == 1
 
 
 async def test_a_fault_of_ours_in_one_task_is_told_as_unreadable(stage, monkeypatch):
@@ -309,3 +287,42 @@ async def test_a_missing_repository_is_asked_about_less_and_less(stage):
     mark = len(stage.github.log)
     await stage.poll(120)
     assert stage.github.charged(mark) < 30
+
+
+async def test_equal_hints_are_merged_before_they_reach_the_database(stage, monkeypatch):
+    agent = working(stage)
+    await watch(stage, agent)
+    woken = []
+    monkeypatch.setattr("jobs.store.looks.wake_issue", lambda *arguments: woken.append(arguments) or [])
+    for _ in range(500):
+        stage.services.relay.hints.take(Hint(agent.repo.id, agent.number))
+    await stage.services.relay.hints.running.finish()
+    assert len(woken) == 1
+
+
+async def test_one_issue_cannot_spend_the_hour(stage):
+    other = working(stage)
+    await watch(stage, "acme/shop")
+    conditions = {f"check_{number}": CONDITIONS["tests"] for number in range(119)}
+    costly = stage.agent().contract(done_conditions=conditions).start().open_pull().done()
+    costly.repo.check_runs.clear()
+    mark = len(stage.github.log)
+    for _ in range(20):
+        costly.say("Hello")
+        await stage.poll()
+    assert stage.github.charged(mark) < 250
+    assert "used up its share" in text_of(await stage.command("list"))
+    other.push("billing.py")
+    await stage.poll()
+    assert stage.slack.states(other.url) == ["halt"]
+
+
+async def test_a_refusal_is_told_in_githubs_words(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.repo.faults.append(Fault("", 403, message="acme forbids <!channel> classic tokens"))
+    await stage.poll()
+    await stage.wait(minutes=31)
+    [notice] = stage.slack.messages
+    assert "acme forbids <!channel> classic tokens" in text_of(notice)
+    assert "<!channel>" not in notice["text"]

@@ -1,5 +1,7 @@
+import pytest
+
 from bot.demo.world import Fault
-from tests.support.slack import dump, notices, text_of, watch, working
+from tests.support.slack import configure, dump, execute, notices, pings, text_of, watch, working
 
 
 async def test_the_first_scan_ends_in_one_summary(stage):
@@ -7,7 +9,7 @@ async def test_the_first_scan_ends_in_one_summary(stage):
     working(stage), working(stage).done().merge().close(), stage.agent().say("Not a task"), stage.agent()
     await watch(stage, "acme/shop")
     [summary] = stage.slack.messages
-    assert "15 halt, 1 in_progress, 1 done" in text_of(summary)
+    assert "15 halt, 1 in_progress." in text_of(summary)
     assert all(agent.url in dump(summary) for agent in halts)
 
 
@@ -28,40 +30,92 @@ async def test_the_scan_shows_progress_and_resumes_after_a_restart(stage):
     stage.clock.advance(minutes=5)
     await stage.command("watch acme/shop")
     await stage.services.relay.work_in_background()
-    assert "waiting to be read: 60" in text_of(await stage.command("list"))
+    assert "waiting to be read: 90" in text_of(await stage.command("list"))
     await stage.start()
     mark = len(stage.github.log)
     await stage.poll(2)
     assert "120 ready" in text_of(notices(stage)[0])
-    assert not any("/issues/1/" in path for _, path in stage.github.log[mark:])
+    assert not any("/issues/120/" in path for _, path in stage.github.log[mark:])
 
 
-async def test_a_row_that_slides_to_an_earlier_page_is_not_skipped(stage):
-    agents = [stage.agent().contract() for _ in range(105)]
+def chatter(stage, issues):
+    for _ in range(issues):
+        stage.agent().say("Same here")
 
-    def close_one_between_pages(request):
-        if request.url.params.get("page") == "2" and request.url.params.get("state") == "open":
-            agents[0].issue.state = "closed"
 
-    stage.github.intercept = close_one_between_pages
-    agents[0].repo.faults.append(Fault("state=all&sort=created", 500))
+def paths_since(stage, mark=0):
+    return [path for _, path in stage.github.log[mark:]]
+
+
+@pytest.mark.parametrize("issues", [200, 201])
+async def test_tasks_among_many_issues_are_found_from_the_comment_list(stage, issues):
+    oldest = stage.agent().contract().contract()
+    stage.clock.advance(minutes=5)
+    chatter(stage, issues - 1)
+    stage.clock.advance(minutes=5)
+    stage.agent("acme/shop").close()
     await watch(stage, "acme/shop")
-    await stage.wait(minutes=3)
-    assert "105 ready" in text_of(notices(stage)[0])
+    assert oldest.url in dump(notices(stage))
+    assert stage.github.charged() < 20
 
 
-async def test_closed_issues_wait_for_spare_budget(stage):
-    closed = [working(stage).contract().close() for _ in range(12)]
-    live = [working(stage) for _ in range(6)]
-    stage.github.hourly_limit = 100
+async def test_a_record_that_slips_between_two_comment_pages_is_not_missed(stage):
+    chatter(stage, 30)
+    stage.clock.advance(minutes=1)
+    halted = stage.agent().start()
+    stage.clock.advance(minutes=1)
+    busy = stage.agent()
+    for _ in range(100):
+        busy.say("Same here")
+
+    def delete_a_comment_between_pages(request):
+        if request.url.path.endswith("/issues/comments") and request.url.params.get("page") == "2":
+            busy.issue.comments.pop()
+
+    stage.github.intercept = delete_a_comment_between_pages
+    stage.clock.advance(minutes=5)
     await watch(stage, "acme/shop")
-    [summary] = stage.slack.messages
-    assert f"{len(live)} in_progress" in text_of(summary)
-    assert "Closed issues are still being read" in text_of(summary)
-    stage.github.hourly_limit = 5000
-    await stage.wait(hours=1)
-    assert f"{len(closed)} halt" in text_of(await stage.command("list"))
-    assert len(stage.slack.messages) == 1
+    assert any("/issues/comments" in path and "page=2" in path for path in paths_since(stage))
+    assert halted.url in dump(notices(stage))
+
+
+async def test_issues_are_read_one_by_one_when_the_comment_list_is_refused(stage):
+    halted = stage.agent().start()
+    chatter(stage, 10)
+    halted.repo.faults.append(Fault("/issues/comments", 422))
+    await watch(stage, "acme/shop")
+    assert halted.url in dump(notices(stage))
+
+
+async def test_a_closed_issue_is_read_only_when_it_moves(stage):
+    finished = working(stage).done().merge().close()
+    await watch(stage, "acme/shop")
+    assert not any(f"/issues/{finished.number}" in path for path in paths_since(stage))
+    finished.contract()
+    await stage.poll()
+    assert stage.slack.states(finished.url) == ["halt"]
+
+
+async def test_a_halt_during_the_scan_is_an_alert_with_its_ping_and_reminder(stage):
+    pushed = working(stage)
+    stage.clock.advance(minutes=2)
+    await configure(stage, mentions=["U0LEAD"])
+    await stage.command("watch acme/shop")
+    pushed.push("billing.py")
+    await stage.poll()
+    [alert] = stage.slack.posted("gtp_transition")
+    assert pings(alert) == ["U0LEAD"]
+    await stage.wait(hours=5)
+    assert notices(stage, "Still halted")
+
+
+@pytest.mark.parametrize("stored", ['{"phase":"all"}', '{"phase":"open","open_listed_at":null}', "{"])
+async def test_a_scan_that_the_first_release_began_comes_to_an_end(stage, stored):
+    working(stage)
+    await stage.command("watch acme/shop")
+    await execute(stage, f"UPDATE watch SET scan = '{stored.replace(':', ': ')}'")
+    await stage.poll(2)
+    assert notices(stage, "First look")
 
 
 async def test_a_closed_issue_that_cannot_be_read_is_retired_quietly(stage):

@@ -4,6 +4,7 @@ Computing takes no simulated time. Sockets work if both ends are on this loop; s
 """
 
 import asyncio
+import functools
 import selectors
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -63,6 +64,16 @@ def simulate(coroutine):
     """As `asyncio.run`, in simulated time."""
     with asyncio.Runner(loop_factory=SimulatedLoop) as runner:
         return runner.run(coroutine)
+
+
+def simulated(test):
+    """Makes an async test run in simulated time."""
+
+    @functools.wraps(test)
+    def run(*arguments, **fixtures):
+        return simulate(test(*arguments, **fixtures))
+
+    return run
 
 
 class SimulatedClock(FakeClock):

@@ -67,3 +67,26 @@ def test_the_key_may_be_text_escaped_text_or_a_path(tmp_path):
         assert settings.github_app_private_key.get_secret_value() == app_key()
     with pytest.raises(ValueError, match="RSA private key"):
         ReaderSettings(github_app_id="1", github_app_private_key="-----BEGIN nonsense")
+
+
+async def test_a_new_token_that_is_refused_for_a_moment_is_tried_again(app):
+    github, source, requests = app
+    github.token_warm_up = 4
+    assert (await source.fetch(RepoRead("acme/shop"))).name == "acme/shop"
+    assert len(grants(requests)) == 1
+
+
+async def test_a_suspended_installation_is_skipped_and_named(app):
+    github, source, _ = app
+    github.suspended.add("acme")
+    assert (await source.fetch(RepoRead("other/public"))).name == "other/public"
+    assert (await source.fetch(RepoRead("acme/shop"))).name == "acme/shop"
+    assert (await source.fetch(RepoRead("acme/private"))).kind == "suspended"
+
+
+async def test_an_installation_that_is_suspended_later_gives_way_to_another(app, world):
+    github, source, _ = app
+    await source.fetch(RepoRead("acme/shop"))
+    github.suspended.add("acme")
+    world.clock.advance(hours=2)
+    assert (await source.fetch(RepoRead("acme/shop"))).name == "acme/shop"

@@ -36,7 +36,7 @@ async def test_requests_are_signed_pinned_and_revalidated(client, respx_mock):
     assert await source.fetch(RepoRead("acme/shop")) == await source.fetch(RepoRead("acme/shop"))
     headers = route.calls.last.request.headers
     assert (headers["authorization"], headers["x-github-api-version"]) == ("Bearer ghp_x", "2022-11-28")
-    assert (headers["if-none-match"], client.charged, client.free) == ('"a"', 1, 1)
+    assert (headers["if-none-match"], client.tally.charged, client.tally.free) == ('"a"', 1, 1)
 
 
 async def test_passing_faults_are_retried(client, respx_mock):

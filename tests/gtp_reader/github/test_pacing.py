@@ -1,67 +1,117 @@
 import asyncio
+from collections import Counter
 
 import pytest
 
-from bot.demo.clock import FakeClock
-from gtp_reader.github.pacing import Budget, Pacer, Priority
+from gtp_reader.github.budget import Budget
+from gtp_reader.github.pacing import Pacer, Priority
+from tests.support.simulated import SimulatedClock, simulated
 
 
-async def request(pacer, priority, done=None, taking=None):
-    async with pacer.slot(priority):
-        await (taking or asyncio.sleep(0))
-        done.append(priority) if done is not None else None
+class Traffic:
+    def __init__(self, per_minute=600):
+        self.clock = SimulatedClock()
+        self.pacer = Pacer(per_minute, self.clock)
+        self.done = []
+        self.in_flight = self.most_in_flight = 0
+
+    async def request(self, priority, repo="acme/shop", seconds=0.3):
+        async with self.pacer.slot(priority, repo):
+            self.in_flight += 1
+            self.most_in_flight = max(self.most_in_flight, self.in_flight)
+            await self.clock.sleep(seconds)
+            self.in_flight -= 1
+        self.done.append((priority, repo, seconds, self.clock.monotonic()))
+
+    async def press(self, seconds, *askers):
+        """Each asker, a tuple of a request's arguments, asks again as soon as it is answered."""
+
+        async def keep_asking(asker):
+            while True:
+                await self.request(*asker)
+
+        tasks = [asyncio.create_task(keep_asking(asker)) for asker in askers]
+        await self.clock.sleep(seconds)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    def busiest_minute(self, weigh):
+        return max(sum(weigh(row) for row in self.done if 0 <= end - row[3] < 60) for *_, end in self.done)
 
 
-async def test_polls_keep_to_the_rate():
-    clock = FakeClock()
-    pacer = Pacer(600, clock)
-    await asyncio.gather(*(request(pacer, Priority.POLL) for _ in range(610)))
-    assert 59 <= clock.monotonic() <= 130  # a fake sleep may also land inside another's request
+@simulated
+async def test_quick_requests_keep_to_the_count():
+    traffic = Traffic()
+    await traffic.press(130, *[(Priority.COMMAND, "acme/shop", 0.01)] * 10)
+    assert 500 < traffic.busiest_minute(lambda row: 1) <= 600
 
 
-async def test_a_command_bursts_to_forty():
-    clock = FakeClock()
-    pacer = Pacer(60, clock)
-    await asyncio.gather(*(request(pacer, Priority.COMMAND) for _ in range(40)))
-    assert clock.monotonic() == 0
+@simulated
+async def test_nobody_starves_and_summed_response_time_stays_under_the_limit():
+    traffic = Traffic()
+    await traffic.press(300, *[(priority,) for priority in Priority for _ in range(8)])
+    served = Counter(priority for priority, *_ in traffic.done)
+    assert served[Priority.COMMAND] > 0.25 * served.total()
+    assert min(served[priority] for priority in Priority) > 0.01 * served.total()
+    assert 60 < traffic.busiest_minute(lambda row: row[2]) < 75
+    assert traffic.most_in_flight <= 20
 
 
-async def test_slow_replies_are_paid_for():
-    clock = FakeClock()
-    pacer = Pacer(600, clock)
-    async with pacer.slot(Priority.POLL):
-        clock.advance(5)
-    await request(pacer, Priority.POLL)
-    assert clock.monotonic() <= 5.2
-    await asyncio.gather(*(request(pacer, Priority.POLL, taking=clock.sleep(5)) for _ in range(8)))
-    began = clock.monotonic()
-    await request(pacer, Priority.POLL)
-    assert clock.monotonic() - began > 20
+@simulated
+async def test_repositories_take_turns():
+    traffic = Traffic()
+    await traffic.press(120, *[(Priority.SCAN, "acme/large")] * 50, *[(Priority.SCAN, "acme/small")] * 3)
+    served = Counter(repo for _, repo, *_ in traffic.done)
+    assert served["acme/small"] > 0.45 * served.total()
 
 
-async def test_the_urgent_overtake_and_at_most_twenty_are_in_flight():
-    pacer, gate, done = Pacer(10**6, FakeClock()), asyncio.Event(), []
-    first = [asyncio.create_task(request(pacer, Priority.COMMAND, None, gate.wait())) for _ in range(20)]
-    late = [asyncio.create_task(request(pacer, priority, done)) for priority in reversed(Priority)]
-    for _ in range(10):
-        await asyncio.sleep(0)
-    assert done == []
-    gate.set()
-    await asyncio.gather(*first, *late)
-    assert done == list(Priority)
+@simulated
+async def test_a_slow_repository_pays_for_itself():
+    traffic = Traffic()
+    await traffic.press(600, (Priority.POLL, "acme/slow", 10), *[(Priority.POLL, "acme/shop")] * 3)
+    spent = Counter()
+    for _, repo, seconds, _ in traffic.done:
+        spent[repo] += seconds
+    assert spent["acme/slow"] < 0.35 * spent.total()
+
+
+@simulated
+async def test_a_command_does_not_wait_behind_a_scan():
+    traffic = Traffic()
+    scan = asyncio.create_task(traffic.press(100, *[(Priority.SCAN,)] * 20))
+    await traffic.clock.sleep(90)
+    began = traffic.clock.monotonic()
+    await asyncio.gather(*(traffic.request(Priority.COMMAND) for _ in range(8)))
+    assert traffic.clock.monotonic() - began < 0.4
+    await scan
+
+
+@simulated
+async def test_at_most_twenty_are_in_flight():
+    traffic = Traffic(10**6)
+    await traffic.press(5, *[(Priority.COMMAND,)] * 50)
+    assert traffic.most_in_flight == 20
 
 
 @pytest.mark.parametrize(
-    ("remaining", "lowest", "period"),
+    ("remaining", "refused", "period"),
     [
-        (5000, Priority.SPARE, 30),
-        (2000, Priority.BACKGROUND, 30),
-        (600, Priority.POLL, 60),
-        (50, Priority.COMMAND, 1800),
+        (5000, set(), 30),
+        (2000, {Priority.SPARE}, 30),
+        (600, {Priority.SPARE, Priority.BACKGROUND, Priority.SCAN}, 60),
+        (50, set(Priority) - {Priority.COMMAND}, 1800),
     ],
 )
-def test_the_less_is_left_the_fewer_may_spend(remaining, lowest, period):
+def test_the_less_is_left_the_fewer_may_spend(remaining, refused, period):
     budget = Budget(5000, remaining, resets_at=1800)
-    assert max(priority for priority in Priority if budget.allows(priority, 0)) == lowest
+    assert {priority for priority in Priority if not budget.allows(priority, 0)} == refused
     assert budget.stretched(30, 0) == pytest.approx(period)
     assert budget.allows(Priority.SPARE, 1800)
+
+
+def test_a_clock_that_is_set_back_does_not_lengthen_a_wait():
+    budget = Budget()
+    budget.block({"retry-after": "60"}, 10_000)
+    assert budget.is_blocked(10_030)
+    assert not budget.is_blocked(10_030 - 3600)

@@ -1,0 +1,46 @@
+"""Let work through one piece after another, without letting a slow piece hold up the rest."""
+
+import asyncio
+from collections.abc import AsyncIterator, Hashable
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
+from weakref import WeakValueDictionary
+
+
+class Turnstile:
+    """The next piece begins when this one ends or has had `patience` seconds. No more than `most` run at once."""
+
+    def __init__(self, patience: float, most: int) -> None:
+        self._patience = patience
+        self._places = asyncio.Semaphore(most)
+        self._lead = asyncio.Lock()
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        async with self._places:
+            await self._lead.acquire()
+            is_leading = True
+
+            def give_way() -> None:
+                nonlocal is_leading
+                if is_leading:
+                    is_leading = False
+                    self._lead.release()
+
+            timer = asyncio.get_running_loop().call_later(self._patience, give_way)
+            try:
+                yield
+            finally:
+                timer.cancel()
+                give_way()
+
+
+class Turnstiles:
+    """A turnstile for each name, kept while it is in use."""
+
+    def __init__(self, patience: float, most: int) -> None:
+        self._patience = patience
+        self._most = most
+        self._in_use: WeakValueDictionary[Hashable, Turnstile] = WeakValueDictionary()
+
+    def turn(self, name: Hashable) -> AbstractAsyncContextManager[None]:
+        return self._in_use.setdefault(name, Turnstile(self._patience, self._most)).turn()
