@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Any, TypeVar
 
+from gtp_reader.github.pacing import SLOW_SECONDS
 from jobs.turnstile import Turnstile, Turnstiles
 
 T = TypeVar("T")
@@ -20,8 +21,8 @@ class Readings:
     """Commands read one after another, so that the first is answered first. A slow repository holds few places."""
 
     def __init__(self) -> None:
-        self._all = Turnstile(patience=2, most=5)
-        self._by_repository = Turnstiles(patience=2, most=2)
+        self._all = Turnstile(patience=0.5, most=5)
+        self._by_repository = Turnstiles(patience=SLOW_SECONDS + 2, most=2)
         self._waiting: dict[Hashable, asyncio.Task[Any]] = {}
 
     async def read(self, repo: str, question: Hashable, work: Callable[[], Awaitable[T]]) -> T:

@@ -18,6 +18,7 @@ from gtp_reader.protocol.verdict import no_state
 from gtp_reader.read import read_report
 from jobs import recording
 from jobs.context import Context
+from jobs.messages import MOST_SINGLE_ALERTS
 from jobs.next_look import probe_reads
 from jobs.repositories import confirm_or_note
 from jobs.running import Running, wait_for
@@ -29,7 +30,7 @@ from jobs.turnstile import Turnstiles
 
 log = structlog.get_logger()
 
-# Alerts wait this long at most for the rest of their poll, so that a flood can become one summary.
+# While many tasks are being read, alerts wait this long at most for the rest, so that a flood becomes one summary.
 _GATHER = timedelta(seconds=5)
 _REMEMBERED_PULLS = 20_000
 _COSTLY = (FailureKind.NETWORK, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
@@ -103,7 +104,7 @@ class Looker:
 
     async def _record(self, look: Look, report: Report, began: datetime, urgent: bool) -> None:
         context, now = self._context, self._context.clock.now()
-        gathers = look.priority == Priority.POLL and not urgent
+        gathers = look.priority == Priority.POLL and not urgent and len(self._asked_at) > MOST_SINGLE_ALERTS
         reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
         await context.database.write(recording.record, reading, context.timing, look.task)
         if not gathers:

@@ -14,6 +14,9 @@ from gtp_reader.protocol.vocabulary import HaltReason, NextAction, State
 from jobs.card import Card, Data
 from jobs.preferences import Preferences
 
+# More alerts than this at once become one summary.
+MOST_SINGLE_ALERTS = 10
+
 
 class Occasion(StrEnum):
     CHANGED = auto()

@@ -12,6 +12,7 @@ from gtp_reader.github.pacing import Priority
 from jobs import recent
 from jobs.context import Context
 from jobs.messages import (
+    MOST_SINGLE_ALERTS,
     Alert,
     Batch,
     Damaged,
@@ -33,7 +34,6 @@ from jobs.visibility import Sight, confirmed, sight_of
 
 log = structlog.get_logger()
 
-MOST_SINGLE_ALERTS = 10
 # As many tasks as one message can name.
 _BATCH_ROWS, _BATCH_REPOS = 200, 20
 # A post that was cut off may still be on its way; looking for it sooner could miss it.

@@ -19,7 +19,7 @@ from jobs.context import Context
 from jobs.looking import Looker
 from jobs.running import Running, wait_for
 from jobs.store import looks, queue, upkeep, watches
-from jobs.store.tables import LookKind, Repository
+from jobs.store.tables import Look, LookKind, Repository
 
 log = structlog.get_logger()
 
@@ -165,7 +165,8 @@ class Poller:
         if pulls := [look for look in due if look.kind == LookKind.PULL]:
             await wait_for([self._looker.start(name, look) for look in pulls], patience)
             due = await context.database.read(looks.due, repo_id, Priority.POLL, context.clock.now())
-        await wait_for([self._looker.start(name, look) for look in due if look.kind != LookKind.PULL], patience)
+        issues = sorted((look for look in due if look.kind != LookKind.PULL), key=_likeliest_news_first)
+        await wait_for([self._looker.start(name, look) for look in issues], patience)
         if due and not self._looker.running:
             await self._release_alerts()
 
@@ -181,6 +182,11 @@ class Poller:
             failing_for = (now - (repo.failing_since or now)).total_seconds()
             progress.not_before = context.clock.monotonic() + min(failing_for / 4, _LONGEST_BACKOFF)
         await repositories.note_failure(context, repo, error)
+
+
+def _likeliest_news_first(look: Look) -> tuple[bool, bool]:
+    has_just_moved = look.moved_at is not None and look.due_at <= look.moved_at
+    return not has_just_moved, look.kind != LookKind.TASK
 
 
 def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int], set[int]]:

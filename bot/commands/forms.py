@@ -2,7 +2,8 @@
 
 from collections.abc import Awaitable, Callable
 
-from bot.commands.call import Answer, Call, RefusedError, issue, refusal, saying
+from bot.commands.arguments import issue
+from bot.commands.call import Answer, Call, RefusedError, refusal, saying
 from bot.commands.watch import require_membership, watchers_zone
 from bot.readings import TooBusyError
 from bot.views import buttons, modals

@@ -2,7 +2,8 @@
 
 from contextlib import suppress
 
-from bot.commands.call import Answer, Call, issue
+from bot.commands.arguments import issue
+from bot.commands.call import Answer, Call
 from bot.commands.reading import look_up
 from bot.views import buttons, card
 from bot.views.document import Document

@@ -1,6 +1,7 @@
 """`/gtp watch` and `/gtp unwatch`"""
 
-from bot.commands.call import Answer, Call, RefusedError, issue_or_repo, refusal, saying
+from bot.commands.arguments import issue_or_repo
+from bot.commands.call import Answer, Call, RefusedError, refusal, saying
 from bot.commands.reading import read_for, read_task
 from bot.slack.api import has_the_bot
 from bot.views import card

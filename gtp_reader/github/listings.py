@@ -26,7 +26,7 @@ from gtp_reader.protocol.facts import FailureKind, Repository
 T = TypeVar("T")
 
 # A list's reply time grows with its rows, even for a 304. More than one lets a row that came late show.
-FEED_ROWS = 3
+FEED_ROWS = 2
 _LARGE_REPLY = 2**18
 
 

@@ -41,19 +41,20 @@ _SHARES = {
     Priority.QUIET: 0.08,
     Priority.SPARE: 0.02,
 }
-# The points that a priority may save up: enough to read a task or two without a pause.
-_BURSTS = {Priority.COMMAND: 80, Priority.POLL: 50}
+# The points that a priority may save up: enough to read a few tasks without a pause.
+_BURSTS = {Priority.COMMAND: 80, Priority.POLL: 80, Priority.SCAN: 120}
 _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
-_STEADY = 0.87
+_STEADY = 0.885
 _WITH_SAVINGS = 0.93
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.
 SLOW_SECONDS = 3
 _REST_PER_SLOW_SECOND = 3
+_ON_PROBATION = 60
 _CHECK_EVERY = 0.03
 
 
@@ -79,13 +80,17 @@ class _Request:
     estimate: float = 0.0
     buckets: tuple[_Bucket, ...] = ()
 
+    @property
+    def payer(self) -> tuple[str, bool]:
+        """Who pays for a slow reply. A repository's feed goes on while its tasks are slow."""
+        return self.repo, self.priority is Priority.FEED
+
 
 @dataclass
 class _Lane:
     share: _Bucket
     # By repository. The first has waited longest for its turn.
     waiting: dict[str, deque[_Request]] = field(default_factory=dict)
-    resting_until: dict[str, float] = field(default_factory=dict)
     usual_cost: float = 0.3 / _SECONDS_A_POINT
 
 
@@ -110,6 +115,7 @@ class Pacer:
         self._ledger_total = 0.0
         # The higher the pace, the slower a reply must be to take anything from others.
         self._slow = SLOW_SECONDS * max(per_minute / _USUAL_PACE, 1)
+        self._rests_until: dict[tuple[str, bool], float] = {}
         self._timer: asyncio.Task[None] | None = None
 
     @asynccontextmanager
@@ -169,19 +175,18 @@ class Pacer:
         return len(self._in_flight) < _MOST_IN_FLIGHT - kept
 
     def _first_in_line(self, priority: Priority, now: float) -> _Request | None:
-        """A repository waits while one of its replies is overdue, and rests afterwards."""
-        lane = self._lanes[priority]
-        if not (lane.waiting and self._has_place(priority)):
+        if not self._has_place(priority):
             return None
-        overdue = {
-            request.repo
-            for request in self._in_flight
-            if request.priority is priority and now - request.began > self._slow
-        }
-        for repo, queue in lane.waiting.items():
-            if repo not in overdue and lane.resting_until.get(repo, now) <= now:
-                return queue[0]
-        return None
+        firsts = (queue[0] for queue in self._lanes[priority].waiting.values())
+        return next((request for request in firsts if not self._is_held_back(request, now)), None)
+
+    def _is_held_back(self, request: _Request, now: float) -> bool:
+        """A repository waits while a reply is overdue, then rests, and then for a time asks one thing at once."""
+        under_way = [other for other in self._in_flight if other.payer == request.payer]
+        rests_until = self._rests_until.get(request.payer, float("-inf"))
+        if now < rests_until + _ON_PROBATION:
+            return now < rests_until or bool(under_way)
+        return any(now - other.began > self._slow for other in under_way)
 
     def _fits(self, request: _Request, ceiling: float, now: float) -> bool:
         if not (self._ledger or self._in_flight):
@@ -225,5 +230,5 @@ class Pacer:
         if took <= SLOW_SECONDS:
             lane.usual_cost += (cost - lane.usual_cost) / 4
         if took > self._slow:
-            lane.resting_until = {repo: until for repo, until in lane.resting_until.items() if until > now}
-            lane.resting_until[request.repo] = now + (took - self._slow) * _REST_PER_SLOW_SECOND
+            self._rests_until = {payer: end for payer, end in self._rests_until.items() if now < end + _ON_PROBATION}
+            self._rests_until[request.payer] = now + (took - self._slow) * _REST_PER_SLOW_SECOND

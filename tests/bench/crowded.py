@@ -68,7 +68,9 @@ class Scene:
 
     async def first_record(self):
         agent = self.stage.agent(self.quiet_repos.pop()).contract(scope="not a list")
-        return await self.audience.alert(agent, patience=HOUR)
+        seconds = await self.audience.alert(agent, patience=HOUR)
+        agent.close()  # the scene has thirty repositories with unfinished tasks, not one more for each sample
+        return seconds
 
     async def new_watch(self):
         repo = "acme/newcomer"
