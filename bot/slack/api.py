@@ -28,6 +28,13 @@ SCOPES = {
     "app_mentions:read": ("app_mention",),
     "users:read": ("users.info",),
 }
+# Each event that the manifest subscribes to, and whether the first release had it. The bot works without the later ones.
+EVENTS = {
+    "app_home_opened": True,
+    "app_mention": True,
+    "message.im": True,
+    "channel_id_changed": False,
+}
 TIMEOUT = 10
 TOKEN_REFUSED = (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
 NO_UNFURLING = {"unfurl_links": False, "unfurl_media": False}
@@ -77,12 +84,19 @@ def has_the_bot(channel: Json) -> bool:
     return bool(channel.get("is_member") or channel.get("is_im"))
 
 
+def network_fault(error: Exception) -> str:
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return "untrusted_certificate"
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return "proxy_failed"
+    return type(error).__name__
+
+
 class SlackApi:
     def __init__(self, token: str, base_url: str, session: aiohttp.ClientSession, clock: Clock) -> None:
         # The SDK's own retries would post twice after a dropped reply.
         self.client = AsyncWebClient(token, f"{base_url}/", timeout=TIMEOUT, session=session, retry_handlers=[])
-        if base_url.startswith("http://"):
-            self.client.proxy = None  # the SDK takes one from the environment, even for loopback
+        self.client.proxy = None  # the SDK takes HTTPS_PROXY raw and ignores NO_PROXY, so the session decides
         self._session, self._clock = session, clock
         self._blocked_until: dict[str, float] = {}
         self.known_identity: Identity | None = None
@@ -110,7 +124,7 @@ class SlackApi:
         except SlackApiError as error:
             raise self._sort(method, error.response) from None
         except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
-            raise DeliveryError(Trouble.UNCERTAIN, type(error).__name__) from None
+            raise DeliveryError(Trouble.UNCERTAIN, network_fault(error)) from None
         self._dead_token, self._scopes = None, reply.headers.get("x-oauth-scopes", self._scopes)
         self._cannot_post = None if method == "chat.postMessage" else self._cannot_post
         assert isinstance(reply.data, dict)

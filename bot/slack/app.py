@@ -72,6 +72,9 @@ def _bare_app(services: Services) -> AsyncApp:
         return AuthorizeResult(enterprise_id=None, team_id=None, bot_token=services.slack.client.token)
 
     secret = services.settings.slack_signing_secret
+    api = services.slack.client
+    client = AsyncWebClient(base_url=api.base_url, session=api.session, retry_handlers=[])
+    client.proxy = None  # the session decides
     hidden = {name: os.environ.pop(name) for name in _READ_BY_BOLT if name in os.environ}
     try:
         return AsyncApp(
@@ -81,7 +84,7 @@ def _bare_app(services: Services) -> AsyncApp:
             # Over HTTP, the route checks the signature before Bolt parses anything.
             request_verification_enabled=False,
             authorize=authorize,
-            client=AsyncWebClient(base_url=services.slack.client.base_url, retry_handlers=[]),
+            client=client,
         )
     finally:
         os.environ.update(hidden)
