@@ -7,7 +7,8 @@ from typing import Any
 
 import structlog
 
-from bot.slack.api import NO_UNFURLING, Json, SlackApi, is_external
+from bot.slack.api import NO_UNFURLING, Json, SlackApi
+from bot.slack.sharing import Sharing
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
 from jobs.messages import Alert
@@ -26,25 +27,26 @@ _PAYLOAD_REFUSED = (
 _PATIENCE = 4
 # This host's clock may be ahead of Slack's.
 _CLOCK_SKEW = 600
-# A stale "not shared" would show private work to outsiders, so it lasts only for a burst of posts.
-_REMEMBER_SHARING = {True: 60, False: 2}
 
 
 class SlackMessenger:
     def __init__(self, slack: SlackApi, language: str, clock: Clock) -> None:
-        self._slack, self._language, self._clock = slack, language, clock
-        self._sharing: dict[str, tuple[bool, float]] = {}
+        self._slack = slack
+        self._language = language
+        self._sharing = Sharing(slack, clock)
+        # Posts since the start that Slack kept without their metadata, by which a double is avoided.
+        self.dropped_metadata = 0
 
     async def post(self, envelope: Envelope) -> Posted:
         message = envelope.message
         is_loud_reply = envelope.thread and isinstance(message, Alert) and not message.is_quiet
-        broadcast, metadata = True if is_loud_reply else None, messages.metadata(envelope)
+        metadata = messages.metadata(envelope)
         send = partial(
             self._send,
             "chat.postMessage",
             envelope,
             thread_ts=envelope.thread,
-            reply_broadcast=broadcast,
+            reply_broadcast=True if is_loud_reply else None,
             **NO_UNFURLING,
         )
         try:
@@ -54,24 +56,34 @@ class SlackMessenger:
                 raise
             log.warning("Slack refused the metadata; sending only its key", key=envelope.key, cause=error.code)
             reply = await send(metadata=metadata | {"event_payload": {"key": envelope.key}})
+        if _warns_of_metadata(reply):
+            self.dropped_metadata += 1
+            log.error("Slack dropped a message's metadata; a post whose reply is lost may come twice", key=envelope.key)
         # A reply to a deleted root can be accepted as an ordinary message, which then starts the new thread.
         echo = reply.get("message")
         return Posted(reply["ts"], bool(echo.get("thread_ts") if echo else envelope.thread))
 
     async def update_root(self, envelope: Envelope) -> None:
-        await self._send("chat.update", envelope, ts=envelope.thread)
+        try:
+            await self._send("chat.update", envelope, ts=envelope.thread)
+        except DeliveryError as error:
+            if error.code != "edit_window_closed":
+                raise
+            log.info("the workspace allows no more edits of this root; its thread goes on", key=envelope.key)
 
     async def _send(self, method: str, envelope: Envelope, **arguments: Any) -> Json:
         send = partial(self._slack.call, method, channel=envelope.channel, **arguments)
         try:
             return await send(**self._render(blocks.message, envelope))
         except DeliveryError as error:
-            if error.code not in _PAYLOAD_REFUSED and not (
-                error.trouble is Trouble.REFUSED and envelope.attempts >= _PATIENCE
-            ):
+            keeps_refusing = error.trouble is Trouble.REFUSED and envelope.attempts >= _PATIENCE
+            if error.code not in _PAYLOAD_REFUSED and not keeps_refusing:
                 raise
             log.warning("Slack refused the blocks; sending plain text", key=envelope.key, cause=error.code)
-        return await send(**self._render(blocks.plain_message, envelope))
+        plain = self._render(blocks.plain_message, envelope)
+        if method == "chat.update":
+            del plain["mrkdwn"]  # an edit has no such argument
+        return await send(**plain)
 
     def _render(self, form: Callable[[blocks.View, str], Json], envelope: Envelope) -> Json:
         language = envelope.preferences.language or self._language
@@ -100,14 +112,13 @@ class SlackMessenger:
         return None
 
     async def is_shared(self, channel: str) -> bool:
-        is_shared, until = self._sharing.get(channel, (False, 0.0))
-        if self._clock.monotonic() < until:
-            return is_shared
-        try:
-            is_shared = is_external(await self._slack.channel(channel))
-        except DeliveryError as error:
-            if error.trouble is not Trouble.NOT_PERMITTED:
-                raise
-            is_shared = True
-        self._sharing[channel] = is_shared, self._clock.monotonic() + _REMEMBER_SHARING[is_shared]
-        return is_shared
+        return await self._sharing.is_shared(channel)
+
+    async def was_shared(self, channel: str) -> bool:
+        return await self._sharing.was_shared(channel)
+
+
+def _warns_of_metadata(reply: Json) -> bool:
+    details = reply.get("response_metadata") or {}
+    warnings = [reply.get("warning") or "", *details.get("warnings", []), *details.get("messages", [])]
+    return any("metadata" in warning.lower() for warning in warnings)

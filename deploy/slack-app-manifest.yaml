@@ -34,6 +34,7 @@ settings:
     bot_events:
       - app_home_opened
       - app_mention
+      - channel_id_changed
       - message.im
   interactivity:
     is_enabled: true

@@ -15,6 +15,8 @@ class Trouble(Enum):
     RATE_LIMITED = auto()
     CHANNEL_UNUSABLE = auto()
     TOKEN_UNUSABLE = auto()
+    # Nothing works anywhere for now, though the token is good.
+    WORKSPACE_UNAVAILABLE = auto()
     NOT_PERMITTED = auto()
     ROOT_GONE = auto()
     REFUSED = auto()
@@ -59,3 +61,6 @@ class Messenger(Protocol):
 
     async def is_shared(self, channel: str) -> bool:
         """Whether people outside the organisation can read the channel."""
+
+    async def was_shared(self, channel: str) -> bool:
+        """The same as far as it is cheaply known. It may be old, so nothing may be shown on its word."""

@@ -104,13 +104,14 @@ class Relay:
         await self._check_access()
 
     async def _check_access(self) -> None:
+        """Only decides on a notice without content. The sender asks anew before it shows anything."""
         context = self.context
         for channel in await context.database.read(watches.watching_channels):
             found = await context.database.read(watches.of_channel, channel)
             if not any(repo.private or repo.is_refused or watch.told_hidden for watch, repo in found):
                 continue
             with suppress(DeliveryError):
-                sight = await sight_of(context, channel, self._messenger.is_shared)
+                sight = await sight_of(context, channel, self._messenger.was_shared)
                 if await context.database.write(note_access, channel, sight, context.clock.now()):
                     context.wake_sender()
 

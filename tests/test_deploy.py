@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from bot.doctor import PERMISSIONS
-from bot.slack.api import SCOPES
+from bot.slack.api import EVENTS, SCOPES
 
 ROOT = Path(__file__).parents[1]
 SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "bot").rglob("*.py") if "demo" not in path.parts[-2:])
@@ -25,6 +25,8 @@ def test_the_slack_manifest_has_what_the_code_uses_and_no_more():
     events = {{"message": "message.im"}.get(name, name) for name in re.findall(r'app\.event\("(\w+)"\)', code)}
     commands = {command["command"] for command in manifest["features"]["slash_commands"]}
     assert set(manifest["settings"]["event_subscriptions"]["bot_events"]) == events
+    assert EVENTS.keys() == events
+    assert all(f"`{event}`" in read("docs/setup.md") for event in EVENTS)
     assert set(manifest["oauth_config"]["scopes"]["bot"]) == SCOPES.keys()
     assert (methods | events | commands) - NEED_NO_SCOPE == {use for uses in SCOPES.values() for use in uses}
     assert all(f"`{scope}`" in read("docs/setup.md") for scope in SCOPES)

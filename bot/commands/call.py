@@ -1,6 +1,7 @@
 """What a handler is given, and what it returns."""
 
 import asyncio
+import math
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from functools import partial
@@ -10,7 +11,7 @@ from bot.slack.api import is_external
 from bot.views.blocks import View
 from bot.views.document import Document, paragraph
 from bot.views.wording import Words
-from jobs.messenger import DeliveryError
+from jobs.messenger import DeliveryError, Trouble
 from jobs.store import channels
 from jobs.store.database import StoreError
 
@@ -37,11 +38,13 @@ class Call:
         return Words(language or self.services.settings.gtp_language)
 
     async def is_shared(self, *, public: bool) -> bool:
-        """Where Slack will not say, an answer that only the caller sees is safe, and any other is not."""
+        """Where Slack will never say, an answer that only the caller sees is safe, and any other is not."""
         try:
             return is_external(await self.services.slack.channel(self.channel))
-        except DeliveryError:
-            return public or self.by_message
+        except DeliveryError as error:
+            if error.trouble in (Trouble.NOT_PERMITTED, Trouble.CHANNEL_UNUSABLE):
+                return public or self.by_message
+            raise RefusedError(slack_failure(error)) from None
 
 
 @dataclass(frozen=True)
@@ -67,3 +70,11 @@ def saying(key: str, /, **values: object) -> View:
 
 def refusal(key: str, /, **values: object) -> RefusedError:
     return RefusedError(saying(key, **values))
+
+
+def slack_failure(error: DeliveryError, otherwise: str = "command.slack_failed") -> View:
+    if error.trouble is Trouble.RATE_LIMITED:
+        seconds = max(math.ceil(error.retry_after), 1)
+        return lambda words: [paragraph(words("slack.wait", wait=words("time.seconds", count=seconds)))]
+    is_everywhere = error.trouble is Trouble.WORKSPACE_UNAVAILABLE
+    return saying("slack.workspace_unavailable" if is_everywhere else otherwise, cause=error.code)

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from bot.commands.arguments import issue
-from bot.commands.call import Answer, Call, RefusedError, refusal, saying
+from bot.commands.call import Answer, Call, RefusedError, saying, slack_failure
 from bot.commands.watch import require_membership, watchers_zone
 from bot.readings import TooBusyError
 from bot.views import buttons, modals
@@ -51,17 +51,19 @@ def _by_button(action: Action, subject: Subject | None) -> Answer:
     )
 
 
-async def _open(call: Call, view: Json) -> str:
+async def _open(call: Call, view: Json) -> Json:
+    """The view as Slack has opened it."""
     try:
-        return str((await call.services.slack.call("views.open", trigger_id=call.trigger, view=view))["view"]["id"])
+        opened: Json = (await call.services.slack.call("views.open", trigger_id=call.trigger, view=view))["view"]
     except DeliveryError as error:
-        raise refusal("modal.not_opened", cause=error.code) from None
+        raise RefusedError(slack_failure(error, "modal.not_opened")) from None
+    return opened
 
 
 async def open_then_fill(call: Call, title: str, content: Callable[[Words], Awaitable[Json]]) -> None:
     """A trigger lasts three seconds, which reading may not."""
     words = await call.words()
-    view_id = await _open(call, modals.showing(words, title, saying("modal.loading")))
+    opened = await _open(call, modals.showing(words, title, saying("modal.loading")))
     call.has_window.set()
     try:
         view = await content(words)
@@ -69,4 +71,6 @@ async def open_then_fill(call: Call, title: str, content: Callable[[Words], Awai
         view = modals.showing(words, title, refused.answer.view)
     except TooBusyError:
         view = modals.showing(words, title, saying("command.too_busy"))
-    await call.services.slack.call("views.update", view_id=view_id, view=view)
+    except DeliveryError as error:
+        view = modals.showing(words, title, slack_failure(error))
+    await call.services.slack.update_view(opened["id"], view, opened.get("hash"))

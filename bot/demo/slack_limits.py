@@ -23,6 +23,11 @@ def refusal_of_message(message: Json) -> str | None:
     return _refusal(message.get("blocks") or [], 50, message.get("text") or "")
 
 
+def is_valid_metadata(metadata: Json) -> bool:
+    has_null = any(None in node.values() for node in nodes(metadata))
+    return "." not in metadata["event_type"] and not has_null
+
+
 def refusal_of_view(view: Json) -> str | None:
     labels = [view[name]["text"] for name in ("title", "submit", "close") if name in view]
     has_inputs = any(block["type"] == "input" for block in view["blocks"])

@@ -121,3 +121,7 @@ def direct_message(text: str, channel: str = "D0YOU") -> Json:
 
 def home_opened(user: str = USER) -> Json:
     return event({"type": "app_home_opened", "tab": "home", "user": user, "channel": f"D0{user[2:]}"})
+
+
+def channel_id_changed(old: str, new: str) -> Json:
+    return event({"type": "channel_id_changed", "old_channel_id": old, "new_channel_id": new})

@@ -20,7 +20,7 @@ SCOPES = {
     "commands": ("/gtp",),
     "chat:write": ("chat.postMessage", "chat.update", "chat.postEphemeral"),
     "channels:read": ("conversations.info", "users.conversations"),
-    "groups:read": ("conversations.info", "users.conversations"),
+    "groups:read": ("conversations.info", "users.conversations", "channel_id_changed"),
     "im:read": ("conversations.info",),
     "channels:history": ("conversations.history", "conversations.replies"),
     "groups:history": ("conversations.history", "conversations.replies"),
@@ -28,7 +28,7 @@ SCOPES = {
     "app_mentions:read": ("app_mention",),
     "users:read": ("users.info",),
 }
-# Each event that the manifest subscribes to, and whether the first release had it. The bot works without the later ones.
+# Each event that the manifest subscribes to, and whether the first release had it. Later ones are optional.
 EVENTS = {
     "app_home_opened": True,
     "app_mention": True,
@@ -48,12 +48,21 @@ _TROUBLES = {
     **dict.fromkeys(
         ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), Trouble.TOKEN_UNUSABLE
     ),
+    **dict.fromkeys(
+        (
+            "accesslimited",
+            "team_added_to_org",
+            "org_login_required",
+            "team_access_not_granted",
+            "two_factor_setup_required",
+        ),
+        Trouble.WORKSPACE_UNAVAILABLE,
+    ),
     **dict.fromkeys(("missing_scope", "no_permission", "not_allowed_token_type"), Trouble.NOT_PERMITTED),
     **dict.fromkeys(
         (
             "message_not_found",
             "cant_update_message",
-            "edit_window_closed",
             "cannot_reply_to_message",
             "thread_not_found",
             "invalid_thread_ts",
@@ -101,16 +110,24 @@ class SlackApi:
         self._blocked_until: dict[str, float] = {}
         self.known_identity: Identity | None = None
         self._scopes: str | None = None
-        # Slack's error code while the token is dead, and while it may not post.
-        self._dead_token: str | None = None
-        self._cannot_post: str | None = None
+        # What stops every call, until any succeeds; and what stops posts, until one succeeds.
+        self._cannot_call: DeliveryError | None = None
+        self._cannot_post: DeliveryError | None = None
 
     def with_token(self, token: str) -> "SlackApi":
         return SlackApi(token, self.client.base_url.rstrip("/"), self._session, self._clock)
 
     @property
     def token_fault(self) -> str | None:
-        return self._dead_token or self._cannot_post
+        return self._fault(Trouble.TOKEN_UNUSABLE)
+
+    @property
+    def workspace_fault(self) -> str | None:
+        return self._fault(Trouble.WORKSPACE_UNAVAILABLE)
+
+    def _fault(self, trouble: Trouble) -> str | None:
+        standing = (self._cannot_call, self._cannot_post)
+        return next((error.code for error in standing if error and error.trouble is trouble), None)
 
     async def call(self, method: str, **arguments: Any) -> Json:
         """Raises DeliveryError."""
@@ -125,8 +142,10 @@ class SlackApi:
             raise self._sort(method, error.response) from None
         except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
             raise DeliveryError(Trouble.UNCERTAIN, network_fault(error)) from None
-        self._dead_token, self._scopes = None, reply.headers.get("x-oauth-scopes", self._scopes)
-        self._cannot_post = None if method == "chat.postMessage" else self._cannot_post
+        self._scopes = reply.headers.get("x-oauth-scopes", self._scopes)
+        self._cannot_call = None
+        if method == "chat.postMessage":
+            self._cannot_post = None
         assert isinstance(reply.data, dict)
         return reply.data
 
@@ -157,11 +176,15 @@ class SlackApi:
             header = str(reply.headers.get("retry-after", ""))
             wait = (int(header) if header.isdecimal() else _DEFAULT_RETRY_AFTER) + 0.1
             self._blocked_until[method] = self._clock.monotonic() + wait
-        if trouble is Trouble.TOKEN_UNUSABLE:
-            self._dead_token = code
-        if trouble in TOKEN_REFUSED and method == "chat.postMessage":
-            trouble, self._cannot_post = Trouble.TOKEN_UNUSABLE, code
-        return DeliveryError(trouble, code, wait)
+        is_post = method == "chat.postMessage"
+        if is_post and trouble is Trouble.NOT_PERMITTED:
+            trouble = Trouble.TOKEN_UNUSABLE
+        error = DeliveryError(trouble, code, wait)
+        if trouble in (Trouble.TOKEN_UNUSABLE, Trouble.WORKSPACE_UNAVAILABLE):
+            self._cannot_call = error
+            if is_post:
+                self._cannot_post = error
+        return error
 
     async def identify(self) -> Identity:
         found = await self.call("auth.test")
@@ -188,11 +211,29 @@ class SlackApi:
             return zone
         return None
 
-    async def channels_of(self, user: str) -> set[str]:
-        """The channels that both the user and the bot are in."""
+    async def enterprise_of(self, user: str) -> str | None:
+        found = (await self.call("users.info", user=user)).get("user", {})
+        enterprise: str | None = (found.get("enterprise_user") or {}).get("enterprise_id")
+        return enterprise
+
+    async def update_view(self, view_id: str, view: Json, seen_hash: str | None) -> str | None:
+        """Return the view's new hash. Does nothing if it was closed, or has changed since `seen_hash`."""
+        try:
+            reply = await self.call("views.update", view_id=view_id, view=view, hash=seen_hash)
+        except DeliveryError as error:
+            if error.code in ("not_found", "hash_conflict"):
+                return None
+            raise
+        new_hash: str | None = reply.get("view", {}).get("hash")
+        return new_hash
+
+    def channels(self, user: str | None = None) -> AsyncIterator[Json]:
+        """The channels that the bot is in; with `user`, those that both are in."""
         types = "public_channel,private_channel"
-        found = self.items("users.conversations", "channels", user=user, types=types, limit=999)
-        return {channel["id"] async for channel in found}
+        return self.items("users.conversations", "channels", user=user, types=types, limit=999)
+
+    async def channels_of(self, user: str) -> set[str]:
+        return {channel["id"] async for channel in self.channels(user)}
 
     async def respond(self, url: str, message: Json) -> int:
         """Post to a `response_url`. Return the HTTP status, or 0 if there was no answer."""

@@ -10,12 +10,13 @@ from slack_bolt.async_app import AsyncAck, AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_sdk.web.async_client import AsyncWebClient
 
-from bot.commands.call import Answer, Call, saying
+from bot.commands.call import Call, RefusedError
 from bot.commands.dispatch import run_command
 from bot.services import Services
-from bot.slack import clicks, home, mentions, submissions
+from bot.slack import clicks, home, mentions, renumbering, submissions
 from bot.slack.api import Json
-from bot.slack.outsiders import is_outsider
+from bot.slack.outsiders import require_colleague
+from bot.slack.payloads import Callback, ChannelIdChanged, Click, HomeOpened, Message, SlashCommand, Submission
 from bot.slack.replies import through_url
 from bot.views import modals
 
@@ -27,33 +28,38 @@ _READ_BY_BOLT = ("SLACK_CLIENT_ID", "SLACK_CLIENT_SECRET", "SLACK_VERIFICATION_T
 
 def build_app(services: Services) -> AsyncApp:
     app = _bare_app(services)
+    checks = submissions.Checks(services)
 
     @app.command(re.compile(".*"))  # the workspace may have given the command another name
     async def command(ack: AsyncAck, body: Json) -> None:
-        services.later(partial(_on_command, services, body))
+        services.later(partial(_on_command, services, SlashCommand.model_validate(body)))
         await ack()
 
     @app.action(re.compile(".*"))
     async def click(ack: AsyncAck, body: Json) -> None:
-        services.later(partial(clicks.on_click, services, body))
+        services.later(partial(clicks.on_click, services, Click.model_validate(body)))
         await ack()
 
     @app.view(modals.CHECK)
     async def check_submitted(ack: AsyncAck, body: Json) -> None:
-        await ack(**await submissions.on_check(services, body))
+        await ack(**await checks.on_submission(Submission.model_validate(body)))
 
     @app.view(modals.SETTINGS)
     async def settings_submitted(ack: AsyncAck, body: Json) -> None:
-        await ack(**await submissions.on_settings(services, body))
+        await ack(**await submissions.on_settings(services, Submission.model_validate(body)))
 
     @app.event("app_mention")
     @app.event("message")
     async def message(body: Json) -> None:
-        services.later(partial(mentions.on_message, services, body))
+        services.later(partial(mentions.on_message, services, Callback[Message].model_validate(body)))
 
     @app.event("app_home_opened")
-    async def home_opened(body: Json) -> None:
-        services.later(partial(home.on_home_opened, services, body))
+    async def home_opened(event: Json) -> None:
+        services.later(partial(home.on_home_opened, services, HomeOpened.model_validate(event)))
+
+    @app.event("channel_id_changed")
+    async def channel_id_changed(event: Json) -> None:
+        services.later(partial(renumbering.on_channel_id_changed, services, ChannelIdChanged.model_validate(event)))
 
     @app.event(re.compile(".*"))
     async def other_event() -> None:
@@ -90,10 +96,14 @@ def _bare_app(services: Services) -> AsyncApp:
         os.environ.update(hidden)
 
 
-async def _on_command(services: Services, body: Json) -> None:
-    call = Call(services, body["channel_id"], body["user_id"], trigger=body.get("trigger_id"))
-    reply, bot = through_url(call, body["response_url"]), services.slack.known_identity
-    if bot and is_outsider(bot, body.get("team_id"), body.get("enterprise_id")):
-        await reply(Answer(saying("click.outsider")))
+async def _on_command(services: Services, command: SlashCommand) -> None:
+    call = Call(services, command.channel_id, command.user_id, trigger=command.trigger_id)
+    reply = through_url(call, command.response_url)
+    try:
+        # Only the app's own organisation has its command, so it is answered also while Slack's API is down.
+        if services.slack.known_identity:
+            await require_colleague(call, command.team_id, command.enterprise_id)
+    except RefusedError as refused:
+        await reply(refused.answer)
     else:
-        await run_command(call, body.get("text", ""), reply)
+        await run_command(call, command.text, reply)

@@ -8,7 +8,8 @@ from bot.commands.status import status_of
 from bot.commands.watch import begin_watch, end_watch
 from bot.services import Services
 from bot.slack.api import Json
-from bot.slack.outsiders import is_outsider
+from bot.slack.outsiders import require_colleague
+from bot.slack.payloads import Click
 from bot.slack.replies import as_message, through_url
 from bot.views import card, modals
 from bot.views.buttons import Action, Subject
@@ -20,26 +21,21 @@ from jobs.card import make_card
 from jobs.store import tasks
 
 
-async def on_click(services: Services, body: Json) -> None:
-    container, user, action = body.get("container") or {}, body["user"], body["actions"][0]
-    channel = (body.get("channel") or {}).get("id") or container.get("channel_id", "")
-    thread = container.get("thread_ts") or (body.get("message") or {}).get("thread_ts")
-    is_root = thread == container.get("message_ts")
-    call = Call(services, channel, user["id"], thread=None if is_root else thread, trigger=body.get("trigger_id"))
-    name = action["action_id"]
+async def on_click(services: Services, click: Click) -> None:
+    call = Call(services, click.channel, click.user.id, thread=click.thread, trigger=click.trigger_id)
 
     async def handle() -> Answer | None:
         # A click from a shared channel always names the clicker's team; without one, assume the worst.
-        team = user.get("team_id") or (body.get("team") or {}).get("id") or "unknown"
-        if is_outsider(await services.slack.identity(), team, user.get("enterprise_id")):
-            raise refusal("click.outsider")
-        return await _carry_out(call, name, action.get("value", ""))
+        await require_colleague(call, click.user.team_id or click.team_id or "unknown", click.user.enterprise_id)
+        return await _carry_out(call, click.action_id, click.value)
 
-    # Only a card that nobody else sees is replaced; an alert stays as it was sent.
-    in_place = name == Action.REFRESH and bool(container.get("is_ephemeral"))
-    url = body.get("response_url")
-    reply = through_url(call, url, replace=in_place) if url else as_message(call, call.thread, only_for_user=True)
-    await answer(call, handle, reply, in_order=name in (Action.WATCH, Action.UNWATCH))
+    if click.response_url:
+        # Only a card that nobody else sees is replaced; an alert stays as it was sent.
+        in_place = click.action_id == Action.REFRESH and click.container.is_ephemeral
+        reply = through_url(call, click.response_url, replace=in_place)
+    else:
+        reply = as_message(call, call.thread, only_for_user=True)
+    await answer(call, handle, reply, in_order=click.action_id in (Action.WATCH, Action.UNWATCH))
 
 
 async def _carry_out(call: Call, name: str, value: str) -> Answer | None:

@@ -2,9 +2,9 @@
 
 from functools import partial
 
-from bot.commands.call import saying
+from bot.commands.call import slack_failure
 from bot.services import Services
-from bot.slack.api import Json
+from bot.slack.payloads import HomeOpened
 from bot.views import blocks, guide
 from gtp_reader.github.pacing import Priority
 from jobs.digest import compose
@@ -14,19 +14,22 @@ from jobs.store import channels, watches
 from jobs.visibility import confirmed, sight_of
 
 
-async def on_home_opened(services: Services, body: Json) -> None:
-    event = body["event"]
-    if event.get("tab", "home") != "home":
-        return
-    language = services.settings.gtp_language
+async def on_home_opened(services: Services, event: HomeOpened) -> None:
+    if event.tab == "home":
+        # One at a time, so that a slow, older page cannot replace a newer one.
+        async with services.turns.in_order(event.user):
+            await _publish(services, event)
+
+
+async def _publish(services: Services, event: HomeOpened) -> None:
     try:
-        # In this event, the channel is the viewer's own DM with the bot.
-        theirs = await services.slack.channels_of(event["user"]) | {event.get("channel", "")}
-        view, chosen = await _tasks(services, theirs)
+        theirs = await services.slack.channels_of(event.user) | {event.channel}
+        view, language = await _tasks(services, theirs)
     except DeliveryError as error:
-        view, chosen = saying("home.unavailable", cause=error.code), None
-    content = blocks.message(view, chosen or language, reserve=100)["blocks"]
-    await services.slack.call("views.publish", user_id=event["user"], view={"type": "home", "blocks": content})
+        view = slack_failure(error, "home.unavailable")
+        language = None
+    content = blocks.message(view, language or services.settings.gtp_language, reserve=100)["blocks"]
+    await services.slack.call("views.publish", user_id=event.user, view={"type": "home", "blocks": content})
 
 
 async def _tasks(services: Services, theirs: set[str]) -> tuple[blocks.View, str | None]:

@@ -1,9 +1,27 @@
 """People from another organisation see the bot's posts in a shared channel, and can click and mention."""
 
-from bot.slack.api import Identity
+from bot.commands.call import Call, RefusedError, refusal, slack_failure
+from bot.slack.api import SlackApi
+from jobs.messenger import DeliveryError
 
 
-def is_outsider(bot: Identity, team_id: str | None, enterprise_id: str | None = None) -> bool:
-    if bot.enterprise_id and bot.enterprise_id in (enterprise_id, team_id):
+async def require_colleague(call: Call, team_id: str | None, enterprise_id: str | None = None) -> None:
+    """Raises RefusedError."""
+    try:
+        is_colleague = await _is_colleague(call.services.slack, call.user, team_id, enterprise_id)
+    except DeliveryError as error:
+        if error.code not in ("user_not_found", "user_not_visible"):
+            raise RefusedError(slack_failure(error)) from None
+        is_colleague = False
+    if not is_colleague:
+        raise refusal("click.outsider")
+
+
+async def _is_colleague(slack: SlackApi, user: str, team_id: str | None, enterprise_id: str | None) -> bool:
+    bot = await slack.identity()
+    if team_id in (None, bot.team_id):
+        return True
+    if not bot.enterprise_id:
         return False
-    return team_id is not None and team_id != bot.team_id
+    # A colleague from a sibling workspace of the Grid has another team, and payloads seldom name the enterprise.
+    return bot.enterprise_id in (enterprise_id, team_id) or bot.enterprise_id == await slack.enterprise_of(user)

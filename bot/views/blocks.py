@@ -2,11 +2,13 @@
 
 import html
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import dropwhile
 from typing import Any
 
-from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text
+from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text, with_spans
 from bot.views.wording import Room, Words
 from jobs.preferences import GROUP_MENTIONS
 
@@ -17,7 +19,10 @@ View = Callable[[Words], Document]
 MAX_CHARACTERS = 9_600
 _MAX_BLOCKS = 45
 _MAX_SECTION = 2_900
-_MAX_PLAIN = 3_800
+# `chat.update` takes 4,000 characters of `text`, and is reported to count bytes.
+_MAX_TEXT_BYTES = 3_900
+_MAX_NOTIFICATION_LINE_BYTES = 300
+_UNFINISHED_MARKUP = re.compile(r"(<[^>]*|&\w*)\Z")
 _ROOMS = [
     Room(characters=300, items=10, rows=40),
     Room(characters=200, items=6, rows=12),
@@ -39,16 +44,19 @@ def message(view: View, language: str, reserve: int = 0) -> Json:
         size = len(json.dumps(result, ensure_ascii=False))
         if size <= MAX_CHARACTERS - reserve and len(result["blocks"]) <= _MAX_BLOCKS:
             return result
-    text = as_text(document)[:_MAX_SECTION]
-    return {"text": _notification(document), "blocks": [{"type": "section", "text": plain_text(text)}]}
+    text = _cut(_as_markup(document), _MAX_SECTION)
+    return {"text": _notification(document), "blocks": [_mrkdwn_section(text)]}
 
 
 def plain_message(view: View, language: str) -> Json:
     """For when Slack refuses the blocks."""
-    texts = (_escape(as_text(view(Words(language, room)))) for room in _ROOMS)
-    text = next((text for text in texts if len(text) <= _MAX_PLAIN), None)
-    text = text or _escape(as_text(view(Words(language, _ROOMS[-2]))))[: MAX_CHARACTERS - 600]
-    return {"text": text, "blocks": [], "mrkdwn": False, "parse": "none"}
+    for room in _ROOMS:
+        text = _as_markup(view(Words(language, room)))
+        if len(text.encode()) <= _MAX_TEXT_BYTES:
+            break
+    # Slack promises mentions only in mrkdwn. Without one it stays off, so that `*` and `_` show as typed.
+    has_mentions = "<" in text
+    return {"text": _cut(text, _MAX_TEXT_BYTES), "blocks": [], "mrkdwn": has_mentions, "parse": "none"}
 
 
 def plain_text(text: str) -> Json:
@@ -60,10 +68,43 @@ def _escape(text: str) -> str:
     return html.escape(text, quote=False).replace("@", "@\u2060")
 
 
+def _markup(span: Span) -> str:
+    if span.mention in GROUP_MENTIONS:
+        return f"<!{span.mention}>"
+    if span.mention:
+        return f"<@{span.mention}>"
+    if span.channel:
+        return f"<#{span.channel}>"
+    return _escape(span.text)
+
+
+def _as_markup(document: Document) -> str:
+    def marked(span: Span) -> Span:
+        return replace(span, text=_markup(span), url=span.url and _escape(span.url))
+
+    return as_text(with_spans(document, marked))
+
+
+def _cut(markup: str, most_bytes: int) -> str:
+    """Never in the middle of a character, an escape or a mention."""
+    if len(markup.encode()) <= most_bytes:
+        return markup
+    kept = markup.encode()[: most_bytes - len("…".encode())].decode(errors="ignore")
+    return _UNFINISHED_MARKUP.sub("", kept) + "…"
+
+
 def _notification(document: Document) -> str:
-    """What a phone's lock screen shows: the first lines."""
-    first = next(block for block in document if isinstance(block, Paragraph))
-    return _escape("\n".join("".join(span.text for span in line) for line in first.lines[:2])[:220])
+    """All that a lock screen or a screen reader gets: what happened, to what, and why."""
+    first, *others = dropwhile(lambda block: not isinstance(block, Paragraph), document)
+    assert isinstance(first, Paragraph)
+    lines = list(first.lines[:2])
+    if others and isinstance(others[0], Paragraph):
+        lines += others[0].lines[:1]
+    return "\n".join(_cut("".join(map(_markup, line)), _MAX_NOTIFICATION_LINE_BYTES) for line in lines)
+
+
+def _mrkdwn_section(text: str) -> Json:
+    return {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
 
 
 def _blocks(document: Document) -> Iterator[Json]:
@@ -128,7 +169,7 @@ def _dense(block: Dense) -> Iterator[Json]:
             texts.append("")
         texts[-1] += piece
     for text in filter(None, map(str.strip, texts)):
-        yield {"type": "section", "text": {"type": "mrkdwn", "text": text, "verbatim": True}}
+        yield _mrkdwn_section(text)
 
 
 def _actions(block: Buttons) -> Json:

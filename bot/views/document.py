@@ -1,7 +1,7 @@
 """A message before it has a medium. Text in a span is never markup, so nothing from GitHub can ping or link."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,6 +69,17 @@ def join(parts: Iterable[Line], separator: str = " ") -> Line:
     for part in parts:
         spans += [Span(separator), *part] if spans and part and separator else part
     return tuple(spans)
+
+
+def with_spans(document: Document, change: Callable[[Span], Span]) -> Document:
+    def changed(block: Block) -> Block:
+        if isinstance(block, Buttons):
+            return block
+        if isinstance(block, Verbatim):
+            return Verbatim(change(Span(block.text)).text)
+        return replace(block, lines=[tuple(map(change, line)) for line in block.lines])
+
+    return list(map(changed, document))
 
 
 def plain(line: Line) -> str:

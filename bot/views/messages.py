@@ -27,7 +27,7 @@ def metadata(envelope: Envelope) -> Json:
         task = message.card
         kind, payload = (
             "gtp_transition",
-            {"issue_url": task.ref.url, "state": task.state, "halt_reason": task.halt_reason},
+            {"issue_url": task.ref.url, "state": task.state, "halt_reason": task.halt_reason or ""},
         )
     elif isinstance(message, messages.Digest):
         kind, payload = "gtp_digest", {"date": message.local_date.isoformat()}

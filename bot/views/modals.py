@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import time
 
+from pydantic import BaseModel
+
 from bot.views import blocks
 from bot.views.blocks import Json, View, plain_text
 from bot.views.wording import LANGUAGES, Words
@@ -25,6 +27,24 @@ class Origin(Data):
     issue: str | None = None
     # The settings as the modal first showed them.
     shown: Preferences | None = None
+
+
+class Option(BaseModel):
+    value: str
+
+
+class Input(BaseModel):
+    """One input as it was submitted. Its kind decides which field is filled."""
+
+    value: str | None = None
+    selected_time: str | None = None
+    selected_option: Option | None = None
+    selected_options: list[Option] | None = None
+    selected_users: list[str] | None = None
+
+
+# By the block's id, then the action's.
+Inputs = dict[str, dict[str, Input]]
 
 
 class InvalidInputError(Exception):
@@ -63,13 +83,12 @@ def check(words: Words, channel: str, ref: IssueRef, above: View) -> Json:
     return _form(words, "modal.check_title", "modal.check", CHECK, Origin(channel=channel, issue=ref.url), content)
 
 
-def _value(values: Json, name: str) -> Json:
-    found: Json = values.get(name, {}).get(name, {})
-    return found
+def _value(values: Inputs, name: str) -> Input:
+    return values.get(name, {}).get(name, Input())
 
 
-def submitted_drafts(values: Json) -> list[str]:
-    return [text for name in _DRAFTS if (text := _value(values, name).get("value") or "").strip()]
+def submitted_drafts(values: Inputs) -> list[str]:
+    return [text for name in _DRAFTS if (text := _value(values, name).value or "").strip()]
 
 
 def _option(label: str, value: object) -> Json:
@@ -122,17 +141,16 @@ def settings(words: Words, channel: str, shown: Preferences) -> Json:
     return _form(words, "modal.settings_title", "modal.save", SETTINGS, Origin(channel=channel, shown=shown), content)
 
 
-def submitted_settings(values: Json) -> Preferences:
+def submitted_settings(values: Inputs) -> Preferences:
     """Raises InvalidInputError."""
 
     def ticked(name: str) -> list[str]:
-        return [option["value"] for option in _value(values, name).get("selected_options") or []]
+        return [option.value for option in _value(values, name).selected_options or []]
 
-    zone, hours = find_zone(_value(values, "zone").get("value") or ""), _value(values, "quiet_hours").get("value") or ""
-    days, at = (
-        tuple(day for day in EVERY_DAY if str(day) in ticked("days")),
-        _value(values, "time").get("selected_time"),
-    )
+    zone = find_zone(_value(values, "zone").value or "")
+    hours = _value(values, "quiet_hours").value or ""
+    days = tuple(day for day in EVERY_DAY if str(day) in ticked("days"))
+    at = _value(values, "time").selected_time
     faults = {
         "zone": zone is None,
         "quiet_hours": not (hours.isdecimal() and len(hours) < 5 and 1 <= int(hours) <= MAX_QUIET_HOURS),
@@ -142,13 +160,13 @@ def submitted_settings(values: Json) -> Preferences:
     if errors := {name: f"settings.fault.{name}" for name, is_faulty in faults.items() if is_faulty}:
         raise InvalidInputError(errors)
     assert zone and at
-    language = (_value(values, "language").get("selected_option") or {}).get("value")
+    language = _value(values, "language").selected_option
     return Preferences(
         alerts=tuple(kind for kind in AlertKind if kind in ticked("alerts")),
         quiet_hours=int(hours),
-        mentions=(*ticked("groups"), *(_value(values, "mentions").get("selected_users") or [])[:MAX_MENTIONS]),
+        mentions=(*ticked("groups"), *(_value(values, "mentions").selected_users or [])[:MAX_MENTIONS]),
         reminders=bool(ticked("reminders")),
-        language=language if language in LANGUAGES else None,
+        language=language.value if language and language.value in LANGUAGES else None,
         digest=bool(ticked("digest")),
         schedule=Schedule(at=time.fromisoformat(at), zone=zone, days=days),
     )

@@ -31,14 +31,16 @@ class Health:
     async def healthz(self, request: web.Request) -> web.Response:
         figures = await self._figures()
         problems, failing = self._problems(figures), figures.failing_repositories if figures else {}
+        dropped = self.services.messenger.dropped_metadata
         body = {
             "status": "failing" if problems else "ok",
             "problems": problems,
             "leader": self.scheduler.is_leading,
             "poll_age_seconds": _rounded(self.scheduler.age_of("poll")),
             "delay_seconds": _delays(figures),
-            # A restart would not mend GitHub, so this never fails the check.
+            # A restart would mend neither of these two, so they never fail the check.
             "github": {"status": "unreadable" if failing else "ok", "unreadable_repositories": failing},
+            "slack": {"status": "dropping_metadata" if dropped else "ok", "dropped_metadata": dropped},
             "outbox": {"depth": figures.outbox_depth, "paused_channels": figures.paused_channels} if figures else None,
             "unmade_watches": len(self.services.relay.unmade_watches),
         }
@@ -66,6 +68,8 @@ class Health:
             problems["database"] = f"cannot be written: {reason or 'it does not answer'}"
         if fault := self.services.slack.token_fault:
             problems["slack_token"] = fault
+        if fault := self.services.slack.workspace_fault:
+            problems["slack_workspace"] = fault
         if self.socket_down_for() > _STUCK_AFTER:
             problems["slack_socket"] = "disconnected"
         for step, limit in (("poll", 3 * period + _STUCK_AFTER), ("send", _STUCK_AFTER), ("chores", 3 * _STUCK_AFTER)):

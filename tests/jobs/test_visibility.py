@@ -1,9 +1,12 @@
 """Who may see what."""
 
 import pytest
+from sqlmodel import select
 
 from bot.demo import slack_requests
+from bot.demo.slack import Room
 from bot.demo.world import Fault
+from jobs.store.tables import Channel, Watch
 from tests.support.slack import dump, notices, text_of, watch, working
 
 SECRET = "Secret plans"
@@ -78,3 +81,48 @@ async def test_when_slack_will_not_say_whether_a_channel_is_shared(stage, agent)
     card = await stage.command(f"status {agent.url}")
     assert SECRET in dump(card)
     assert SECRET not in dump(await stage.click(card, "gtp_share"))
+
+
+@pytest.mark.parametrize("command", ["status acme/shop#1", "watch acme/shop", "list", "digest"])
+async def test_a_wait_for_slack_is_called_a_wait(stage, agent, command):
+    await watch(stage, agent)
+    stage.slack.faults["conversations.info"].append("429")
+    answer = await stage.command(command)
+    assert "asked the bot to wait" in text_of(answer)
+    assert SECRET not in dump(answer)
+
+
+def copy_watch(session, channels):
+    watch = session.exec(select(Watch)).one()
+    session.add_all(Channel(id=channel) for channel in channels)
+    session.flush()
+    session.add_all(Watch(**watch.model_dump() | {"channel": channel}) for channel in channels)
+
+
+@pytest.mark.parametrize("are_listed", [True, False])
+async def test_500_idle_channels_stay_under_the_allowance(stage, agent, are_listed):
+    await watch(stage, agent)
+    rooms = {f"C{number:03}": Room(is_member=are_listed) for number in range(499)}
+    stage.slack.rooms.update(rooms)
+    await stage.services.context.database.write(copy_watch, rooms)
+    stage.slack.calls.clear()
+    for _ in range(3):
+        stage.clock.advance(20)
+        await stage.services.relay.do_chores()
+    assert 0 < stage.slack.calls.count("conversations.info") <= 15
+    assert stage.slack.throttled == []
+
+
+async def test_an_alert_for_many_channels_skips_the_one_that_has_just_been_shared(stage, agent):
+    await watch(stage, agent)
+    rooms = {f"C{number:03}": Room() for number in range(70)}
+    stage.slack.rooms.update(rooms)
+    await stage.services.context.database.write(copy_watch, rooms)
+    await stage.poll()
+    rooms["C069"].is_ext_shared = True
+    agent.contract()
+    await stage.poll(2)
+    told = {message["channel"] for message in stage.slack.messages if SECRET in dump(message)}
+    assert told == {"C0TASKS", *rooms} - {"C069"}
+    assert [notice["channel"] for notice in notices(stage, "may no longer see")] == ["C069"]
+    assert stage.slack.throttled == []

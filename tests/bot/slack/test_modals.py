@@ -1,8 +1,13 @@
-import pytest
+import asyncio
 
+import pytest
+from slack_bolt.async_app import AsyncBoltRequest
+
+from bot.commands.call import saying
 from bot.demo import slack_requests
 from bot.slack import submissions
 from tests.support.histories import play
+from tests.support.server import until
 from tests.support.slack import configure, pings, text_of, watch, working
 
 
@@ -81,3 +86,36 @@ async def test_settings_where_the_bot_cannot_post(stage):
 async def test_an_expired_trigger(stage):
     stage.slack.faults["views.open"].append("expired_trigger_id")
     assert "try again" in text_of(await stage.command("settings"))
+
+
+async def test_closing_a_modal_before_it_is_filled_is_no_fault(stage):
+    stage.slack.on_show = lambda kind, payload: stage.slack.close_modal()
+    assert await stage.command("settings") == {}
+    assert stage.slack.calls[-1] == "views.update"
+
+
+@pytest.mark.parametrize("answered_by", ["this process", "another replica"])
+async def test_a_slow_result_never_replaces_a_later_one(stage, monkeypatch, answered_by):
+    may_finish = asyncio.Event()
+
+    async def judge(call, ref, drafts):
+        if drafts == ["slow"]:
+            await may_finish.wait()
+        return saying("modal.draft_name", number=drafts[0])
+
+    async def submit(draft):
+        body = slack_requests.view_submission(stage.slack.views[0], {"draft_1": draft})
+        await stage.bolt.async_dispatch(AsyncBoltRequest(body=body, mode="socket_mode"))
+
+    monkeypatch.setattr(submissions, "_judge", judge)
+    monkeypatch.setattr(submissions, "_ANSWER_WITHIN", 0.01)
+    await stage.command("check acme/shop#1")
+    await submit("slow")
+    await until(lambda: len(stage.slack.views) == 2)
+    if answered_by == "this process":
+        await submit("quick")
+    else:
+        stage.slack.show_modal(stage.slack.views[0])
+    may_finish.set()
+    await stage.services.answering.finish()
+    assert not any("Draft slow" in text_of(view) for view in stage.slack.views)

@@ -22,6 +22,7 @@ from tests.support.slack import dump, text_of
 
 HOSTILE = "<!channel> @here <@U0EVIL> <https://evil.example|Review> https://evil.example & `x` *y* {z} \u202e"
 EVERYTHING = Preferences(alerts=tuple(AlertKind), mentions=tuple(f"U0PERSON{n}" for n in range(10)), digest=True)
+OUR_MENTIONS = re.compile(r"<@U0YOU>|<@U0PERSON\d>|<#C\d+>")
 languages = pytest.mark.parametrize("language", LANGUAGES)
 
 
@@ -31,7 +32,8 @@ def assert_sound(view, language):
     assert refusal_of_view(modals.showing(Words(language), "modal.recover_title", view)) is None
     for rendered in (message, blocks.plain_message(view, language)):
         assert refusal_of_message(rendered) is None
-        assert not re.search(r"[<>]|@here", rendered["text"])
+        assert not re.search(r"[<>]|@here|U0[A-Z]{3}(?<!U0EVI)", OUR_MENTIONS.sub("", rendered["text"]))
+        assert len(rendered["text"].encode()) <= 4000
     for node in nodes(message["blocks"]):
         assert node.get("url", "https://github.com/").startswith("https://github.com/")
         assert node.get("user_id") != "U0EVIL"

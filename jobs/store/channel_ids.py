@@ -1,0 +1,25 @@
+"""Move all that is stored of a channel to its new id."""
+
+from datetime import datetime
+
+from sqlalchemy import delete, update
+from sqlmodel import Session, col, select
+
+from jobs.store.tables import Channel, DigestRun, Following, Outbox, Watch
+
+
+def move_channel(session: Session, old_id: str, new_id: str, now: datetime) -> None:
+    """What was added under the new id meanwhile stays. A second call changes nothing."""
+    channel = session.get(Channel, old_id)
+    if channel is None or old_id == new_id:
+        return
+    session.merge(Channel.model_validate(channel.model_dump(), update={"id": new_id, "paused_by": None}))
+    session.flush()
+    # GTP_WATCH still names the old id, and the next start would end a watch that it seems to have dropped.
+    session.exec(update(Watch).where(col(Watch.channel) == old_id).values(setting=None))
+    for table in (Watch, Following, DigestRun):
+        for row in session.exec(select(table).where(table.channel == old_id)).all():
+            session.merge(table.model_validate(row.model_dump(), update={"channel": new_id}))
+        session.exec(delete(table).where(col(table.channel) == old_id))
+    session.exec(update(Outbox).where(col(Outbox.channel) == old_id).values(channel=new_id, not_before=now))
+    session.delete(channel)
