@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable
 
+import structlog
+
 from bot.settings import Settings
 from bot.slack.api import TOKEN_REFUSED, SlackApi
 from gtp_reader.github.app_auth import AppAuth
@@ -12,6 +14,10 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from jobs.messenger import DeliveryError
 
+log = structlog.get_logger()
+
+# Why a service was not reached, where a setting can mend it. Slack's codes are spelt the same.
+NETWORK_FAULTS = (FailureKind.UNTRUSTED_CERTIFICATE, FailureKind.PROXY_FAILED)
 _PATIENCE = 3
 
 
@@ -46,9 +52,16 @@ async def _is_refused(attempt: Awaitable[object]) -> bool:
     try:
         await asyncio.wait_for(attempt, _PATIENCE)
     except DeliveryError as error:
+        _note_network_fault("Slack", error.code)
         return error.trouble in TOKEN_REFUSED
     except GitHubError as error:
+        _note_network_fault("GitHub", error.kind)
         return error.kind is FailureKind.UNAUTHORIZED
     except TimeoutError:
         pass
     return False
+
+
+def _note_network_fault(service: str, cause: str) -> None:
+    if cause in NETWORK_FAULTS:
+        log.warning("a service cannot be reached; `gtp doctor` says what to set", service=service, cause=cause)

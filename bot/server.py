@@ -60,7 +60,8 @@ async def _start(services: Services, stack: AsyncExitStack) -> None:
     stack.push_async_callback(services.answering.finish, _FINISH_ANSWERS_WITHIN)
     socket = None
     if settings.slack_app_token:
-        socket = Socket(bolt, settings.slack_app_token.get_secret_value(), services.context.clock)
+        app_token = settings.slack_app_token.get_secret_value()
+        socket = Socket(bolt, app_token, services.slack, settings.network, services.context.clock)
         stack.push_async_callback(socket.close)
     health = Health(services, scheduler, socket.down_for if socket else lambda: 0)
     runner = web.AppRunner(build_site(services, bolt, health), access_log=None, shutdown_timeout=0.3)

@@ -8,6 +8,7 @@ import aiohttp
 import httpx
 
 from bot.delivery import SlackMessenger
+from bot.outgoing import open_session
 from bot.readings import Readings
 from bot.settings import Settings
 from bot.slack.api import TIMEOUT, SlackApi
@@ -45,8 +46,7 @@ class Services:
 
 
 def slack_session(settings: Settings) -> aiohttp.ClientSession:
-    is_loopback = settings.slack_api_url.startswith("http://")
-    return aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=TIMEOUT), trust_env=not is_loopback)
+    return open_session(settings.network, TIMEOUT)
 
 
 @asynccontextmanager

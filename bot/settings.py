@@ -10,9 +10,11 @@ from sqlalchemy import URL
 
 from bot.faults import SettingsError, faulty_names
 from gtp_reader.access import Guard
+from gtp_reader.environment import environment
+from gtp_reader.network import NETWORK_SETTINGS, UnusableProxyError
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef
-from gtp_reader.settings import ApiUrl, ReaderSettings, Token, environment
+from gtp_reader.settings import ApiUrl, ReaderSettings, Token
 from jobs.store.database import parse_url
 from jobs.timing import Timing
 from jobs.watching import StandingWatch
@@ -103,7 +105,12 @@ class Settings(BaseSettings, ReaderSettings):
     @property
     def secrets(self) -> list[str]:
         held = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
-        return [secret for secret in (*held, self.database_url.password) if secret]
+        return [secret for secret in (*held, *self.network.secrets, self.database_url.password) if secret]
+
+
+def is_known(name: str) -> bool:
+    """Whether the bot reads the setting with this lower-case name."""
+    return name in Settings.model_fields or name in NETWORK_SETTINGS
 
 
 def load_settings(values: dict[str, str] | None = None) -> Settings:
@@ -111,7 +118,11 @@ def load_settings(values: dict[str, str] | None = None) -> Settings:
     values = environment() if values is None else values
     faults, settings = [], None
     try:
-        settings = Settings.model_validate({name: values[name] for name in Settings.model_fields if name in values})
+        settings = Settings.from_values(values)
+        for url in (settings.github_api_url, settings.slack_api_url):
+            settings.network.proxy_for(url)
+    except UnusableProxyError as error:
+        faults = [error.setting]
     except ValidationError as error:
         faults = faulty_names(error)
     if not values.keys() & {"slack_app_token", "slack_signing_secret"}:

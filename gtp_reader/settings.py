@@ -1,19 +1,13 @@
 """The settings that reading GitHub needs. Kept apart from the server's, which are slow to import."""
 
-import ipaddress
-import os
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, SecretStr, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, SecretStr, model_validator
 
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+from gtp_reader.environment import environment
+from gtp_reader.network import Network, is_loopback
 
 
 def _api_url(url: str) -> str:
@@ -22,7 +16,7 @@ def _api_url(url: str) -> str:
         raise ValueError("must be a URL that begins with https://")
     if parts.username or parts.query or parts.fragment:
         raise ValueError("must not hold a user name, a query or a fragment")
-    if parts.scheme == "http" and not _is_loopback(parts.hostname):
+    if parts.scheme == "http" and not is_loopback(parts.hostname):
         raise ValueError("must use https://; plain HTTP is allowed only on loopback")
     return url.rstrip("/")
 
@@ -53,6 +47,11 @@ class ReaderSettings(BaseModel):
     github_app_id: str | None = None
     github_app_private_key: Annotated[SecretStr, AfterValidator(_private_key)] | None = None
     gtp_github_requests_per_minute: int = Field(600, ge=1)
+    _network: Network = PrivateAttr(default_factory=lambda: Network({}))
+
+    @property
+    def network(self) -> Network:
+        return self._network
 
     @property
     def token(self) -> str | None:
@@ -66,16 +65,11 @@ class ReaderSettings(BaseModel):
         return self
 
     @classmethod
+    def from_values(cls, values: Mapping[str, str]) -> Self:
+        settings = cls.model_validate({name: values[name] for name in cls.model_fields if name in values})
+        settings._network = Network(values)
+        return settings
+
+    @classmethod
     def from_environment(cls) -> Self:
-        return cls.model_validate(environment())
-
-
-def environment() -> dict[str, str]:
-    """The process's variables over those of `.env`, by lower-case name. An empty value counts as unset."""
-    layers: list[dict[str, str | None]] = [dict(os.environ)]
-    if Path(".env").is_file():
-        from dotenv import dotenv_values
-
-        with open(".env", encoding="utf-8-sig", errors="replace") as stream:
-            layers.insert(0, dotenv_values(stream=stream))
-    return {name.lower(): value for layer in layers for name, value in layer.items() if value and value.strip()}
+        return cls.from_values(environment())

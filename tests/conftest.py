@@ -7,6 +7,7 @@ from bot import logs
 from bot.demo.clock import FakeClock
 from bot.demo.stage import open_stage
 from bot.demo.world import World
+from gtp_reader.network import NETWORK_SETTINGS
 from tests.support import postgres
 from tests.support.console import Console
 from tests.support.server import open_site
@@ -20,7 +21,7 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def _no_outside_settings(monkeypatch, tmp_path):
     for name in os.environ:
-        if name.startswith(("GTP_", "SLACK_", "GITHUB_", "GH_", "DATABASE_URL")):
+        if name.startswith(("GTP_", "SLACK_", "GITHUB_", "GH_", "DATABASE_URL")) or name.lower() in NETWORK_SETTINGS:
             monkeypatch.delenv(name)
     monkeypatch.setenv("GITHUB_API_URL", "http://127.0.0.1:9")
     monkeypatch.setenv("SLACK_API_URL", "http://127.0.0.1:9")

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 from pydantic import ValidationError
 
 from bot.faults import faulty_names
-from bot.views.document import Block, Document, Items, Line, Verbatim, paragraph
+from bot.views.document import Block, Document, Items, Line, Verbatim, join, paragraph
 from bot.views.terminal import show
 from bot.views.wording import LANGUAGES, Words
+from gtp_reader.environment import DOTENV, environment, read_layers
+from gtp_reader.network import UnusableProxyError
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
-from gtp_reader.settings import ReaderSettings, environment
+from gtp_reader.settings import ReaderSettings
 
 if TYPE_CHECKING:
     from gtp_reader.github.client import Client
@@ -26,6 +28,10 @@ DISTRIBUTION = "gtp-slack-bot"
 OK, REFUSED, UNREADABLE = 0, 1, 2
 # Long enough for one wait after a secondary rate limit.
 _PATIENCE = 65
+_SETTINGS_BEHIND = {
+    "github_token_refused": ("github_token", "gh_token"),
+    "github_app_refused": ("github_app_private_key",),
+}
 
 
 @cache
@@ -40,16 +46,43 @@ def fail(document: Document, status: int = UNREADABLE) -> NoReturn:
 
 
 def settings_faults(names: list[str]) -> Document:
-    return [paragraph(words()("setting.heading")), Items([words()(f"setting.{name}") for name in names])]
+    return [paragraph(words()("setting.heading")), Items([setting_fault(name) for name in names])]
+
+
+def setting_fault(fault: str) -> Line:
+    """The sentence under `setting.`, and where the value came from."""
+    from bot.lost_settings import origin
+
+    layers = read_layers()
+    sentence = words()(f"setting.{fault}")
+    for name in _SETTINGS_BEHIND.get(fault, (fault.removesuffix("_refused"),)):
+        if name in layers.values:
+            return join([sentence, words()("setting.came_from", name=name.upper(), origin=origin(layers, name))])
+    return sentence
+
+
+def _warn_of_lost_settings() -> None:
+    """A project's `.env` is mostly for other programs, so only what concerns reading GitHub is told."""
+    from bot.lost_settings import lost_settings
+
+    names = ReaderSettings.model_fields
+    for lost in lost_settings(read_layers(), names, lambda name: name in names):
+        is_ours = lost.values.get("meant", lost.values.get("name", "")).lower() in names
+        if is_ours or lost.key == "doctor.env_encoding":
+            show([paragraph(join([words()("doctor.mark.warning"), words()(lost.key, **lost.values)]))], sys.stderr)
 
 
 def github() -> "Client":
     from gtp_reader.github.connect import connect
 
+    if DOTENV.is_file():
+        _warn_of_lost_settings()
     try:
         return connect(ReaderSettings.from_environment(), patience=_PATIENCE)
     except ValidationError as error:
         fail(settings_faults(faulty_names(error)))
+    except UnusableProxyError as error:
+        fail(settings_faults([error.setting]))
 
 
 def apply_to_github(rule: "Callable[[Facts], T]") -> T:

@@ -1,18 +1,20 @@
 """Read a draft as people save it."""
 
-import codecs
 import sys
 from dataclasses import dataclass
 
+from charset_normalizer import from_bytes
+
 # The most that GitHub stores in a comment.
 MAX_DRAFT_BYTES = 262_144
-_WIDE = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
+# With the names that people know them by.
+_ENCODINGS = {
+    "utf_8": None,
+    **dict.fromkeys(("utf_16", "utf_16_le", "utf_16_be"), "UTF-16"),
+    "utf_32": "UTF-32",
+    "cp932": "Shift_JIS",
+    "euc_jp": "EUC-JP",
 }
-_NAMES = {"cp932": "Shift_JIS", "euc_jp": "EUC-JP"}
 
 
 class UnreadableDraftError(Exception):
@@ -44,24 +46,7 @@ def read_draft(name: str) -> Draft:
 
 
 def _decode(data: bytes) -> Draft:
-    decoded = []
-    for encoding in _likely_encodings(data):
-        try:
-            text = data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-        if encoding == "utf-8":
-            return Draft(text)
-        decoded.append(Draft(text, _NAMES.get(encoding, encoding[:6].upper())))
-    if not decoded:
+    found = from_bytes(data, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False).best()
+    if found is None:
         raise UnreadableDraftError("check.not_text")
-    # Many bytes are valid in both Japanese encodings; every carrier holds this word.
-    return next((draft for draft in decoded if "記録" in draft.body), decoded[0])
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    if marked := next((encoding for mark, encoding in _WIDE.items() if data.startswith(mark)), None):
-        return [marked]
-    if data.count(0) * 4 > len(data):
-        return ["utf-16-le" if data[1::2].count(0) > data[::2].count(0) else "utf-16-be"]
-    return ["utf-8", "cp932", "euc_jp"]
+    return Draft(str(found), _ENCODINGS[found.encoding])

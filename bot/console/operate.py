@@ -1,22 +1,47 @@
 """`gtp serve` and `gtp doctor`"""
 
 import asyncio
+import sys
+from typing import TextIO
+
+import structlog
 
 from bot import logs
-from bot.console.common import OK, REFUSED, fail, settings_faults, words
+from bot.console.common import OK, REFUSED, fail, setting_fault, settings_faults, words
 from bot.faults import SettingsError
-from bot.settings import Settings, load_settings
+from bot.findings import Finding
+from bot.lost_settings import lost_settings
+from bot.settings import Settings, is_known, load_settings
 from bot.views.document import join, paragraph
 from bot.views.terminal import show
+from bot.views.wording import Words
+from gtp_reader.environment import read_layers
 from jobs.store.schema import UnusableDatabaseError
+
+
+def _lost_settings() -> list[Finding]:
+    return lost_settings(read_layers(), Settings.model_fields, is_known)
+
+
+def _tell(finding: Finding, stream: TextIO) -> None:
+    group, _, name = finding.key.partition(".")
+    sentence = setting_fault(name) if group == "setting" else words()(finding.key, **finding.values)
+    show([paragraph(join([words()(f"doctor.mark.{finding.level}"), sentence]))], stream)
 
 
 def serve() -> int:
     try:
         settings = load_settings()
-        logs.configure(settings.secrets)
-        from bot import server
+    except SettingsError as error:
+        for lost in _lost_settings():
+            _tell(lost, sys.stderr)
+        fail(settings_faults(error.names))
+    logs.configure(settings.secrets)
+    for lost in _lost_settings():
+        structlog.get_logger().warning(Words("en").text(lost.key, **lost.values))
+    from bot import server
 
+    try:
         asyncio.run(server.serve(settings))
     except SettingsError as error:
         fail(settings_faults(error.names))
@@ -27,6 +52,8 @@ def serve() -> int:
 
 def doctor() -> int:
     logs.silence()
+    for lost in _lost_settings():
+        _tell(lost, sys.stdout)
     try:
         settings = load_settings()
     except SettingsError as error:
@@ -36,11 +63,11 @@ def doctor() -> int:
 
 
 async def _report(settings: Settings) -> int:
-    from bot.doctor import examine
+    from bot.doctor.examine import examine
 
     faults = 0
     async for finding in examine(settings):
         faults += finding.level == "fault"
-        show([paragraph(join([words()(f"doctor.mark.{finding.level}"), words()(finding.key, **finding.values)]))])
+        _tell(finding, sys.stdout)
     show([paragraph(words()("doctor.faults" if faults else "doctor.no_faults", count=faults))])
     return REFUSED if faults else OK

@@ -19,6 +19,7 @@ from gtp_reader.github.auth import Identity
 from gtp_reader.github.budget import Budget
 from gtp_reader.github.client import error_for
 from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.transport import why_unreachable
 from gtp_reader.protocol.facts import FailureKind
 
 T = TypeVar("T")
@@ -60,7 +61,7 @@ def load_private_key(setting: str) -> str:
         pem = setting.replace("\\n", "\n") if "-----BEGIN" in setting else Path(setting).expanduser().read_text()
         if isinstance(load_pem_private_key(pem.encode(), None), RSAPrivateKey):
             return pem
-    except (OSError, ValueError, TypeError, UnsupportedAlgorithm):
+    except (OSError, ValueError, TypeError, RuntimeError, UnsupportedAlgorithm):
         pass
     raise ValueError("must be the App's RSA private key in PEM form, or the path of that file")
 
@@ -167,8 +168,8 @@ class AppAuth:
         headers = {"Authorization": f"Bearer {jwt.encode(claims, self._private_key, 'RS256')}"}
         try:
             reply = await self._http.request(method, self._api_url + path, headers=headers)
-        except httpx.HTTPError:
-            raise GitHubError(FailureKind.NETWORK) from None
+        except httpx.HTTPError as error:
+            raise GitHubError(why_unreachable(error)) from None
         if reply.is_redirect:  # a renamed repository; the list of installations answers for it
             raise GitHubError(FailureKind.NOT_FOUND, 404)
         if not reply.is_success:

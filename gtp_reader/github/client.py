@@ -16,6 +16,7 @@ from gtp_reader.github.auth import Auth, Identity
 from gtp_reader.github.budget import Allowance, Budget
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import SLOW_SECONDS, Pacer, Priority
+from gtp_reader.github.transport import why_unreachable
 from gtp_reader.protocol.facts import FailureKind
 
 JSON = "application/vnd.github+json"
@@ -25,7 +26,7 @@ _MAX_REPLY_SECONDS = 30
 _MAX_REDIRECTS = 3
 _LONGEST_REASON = 300
 _RETRY_DELAYS = (0.2, 0.8)
-_PASSING = (FailureKind.NETWORK, FailureKind.SERVER_ERROR)
+_PASSING = (FailureKind.NETWORK, FailureKind.PROXY_FAILED, FailureKind.SERVER_ERROR)
 _REDIRECTS = (301, 302, 307, 308)
 _KINDS = {
     401: FailureKind.UNAUTHORIZED,
@@ -210,8 +211,8 @@ class Client:
                 self._http.stream("GET", question.url, headers=headers) as reply,
             ):
                 content = await _bounded_content(reply)
-        except (httpx.HTTPError, TimeoutError):
-            error = GitHubError(FailureKind.NETWORK)
+        except (httpx.HTTPError, TimeoutError) as cause:
+            error = GitHubError(why_unreachable(cause))
             error.was_slow = self.clock.monotonic() - began > SLOW_SECONDS
             raise error from None
         identity.budget.note(reply.headers)

@@ -120,6 +120,8 @@ class FailureKind(StrEnum):
     UNSTABLE = auto()
     SUSPENDED = auto()
     TOO_COSTLY = auto()
+    UNTRUSTED_CERTIFICATE = auto()
+    PROXY_FAILED = auto()
 
 
 # Failures that say nothing about the task and pass by themselves.
@@ -128,6 +130,8 @@ OUTAGES = frozenset(
         FailureKind.RATE_LIMITED,
         FailureKind.SERVER_ERROR,
         FailureKind.NETWORK,
+        FailureKind.UNTRUSTED_CERTIFICATE,
+        FailureKind.PROXY_FAILED,
         FailureKind.UNAUTHORIZED,
         FailureKind.TOO_COSTLY,
     }

@@ -1,6 +1,7 @@
 """Transactions, run one at a time and off the event loop."""
 
 import asyncio
+import re
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -24,6 +25,8 @@ log = structlog.get_logger()
 
 _WRITER_LOCK = 0x67747001
 _POSTGRES_OPTIONS = {"connect_timeout": 5, "keepalives_idle": 5, "keepalives_interval": 2, "tcp_user_timeout": 15_000}
+# The password ends at the `@` that only a host, a database's name and options follow.
+_PASSWORD = re.compile(r"(postgres[\w+]*://[^:/]*:)(.*?)(@[^@/?]*/[^@?]*(?:\?\w+=.*)?)")
 
 
 class StoreError(Exception):
@@ -31,10 +34,14 @@ class StoreError(Exception):
 
 
 def parse_url(text: str) -> URL:
+    if parts := _PASSWORD.fullmatch(text):
+        text = parts[1] + parts[2].replace("@", "%40") + parts[3]
     try:
         url = make_url(text)
     except (ArgumentError, ValueError):
         raise ValueError("must look like sqlite:///gtp.db or postgresql://user:password@host/name") from None
+    if "@" in (url.host or ""):
+        raise ValueError("must have %40 for an @ in the password")
     if url.drivername in ("postgres", "postgresql", "postgresql+psycopg"):
         return url.set(drivername="postgresql+psycopg")
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:") or url.host:

@@ -38,3 +38,14 @@ async def test_each_fault_is_named_with_its_remedy(site):
     )
     assert (status, [line for line in expected if line not in output]) == (1, [])
     assert not (site.folder / "gtp.db").exists()
+
+
+async def test_checks_that_cannot_be_read_are_named(site):
+    site.world.repo("acme/hidden").faults.append(Fault("check-runs", 404))
+    site.world.repo("acme/secret").private = True
+    _, output = await site.run(
+        "doctor", GTP_WATCH="C0TASKS=acme/hidden", GTP_PRIVATE_REPOS="acme/secret", GITHUB_TOKEN="github_pat_1"
+    )
+    assert "acme/hidden: the permission `checks` is missing" in output
+    assert "acme/secret: the permission `checks` is missing" in output
+    assert "channel_id_changed" in output
