@@ -28,7 +28,6 @@ def lost_settings(layers: Layers, names: Collection[str], is_known: Callable[[st
         *_unknown(layers, [*names, *NETWORK_SETTINGS], is_known),
         *_overridden(layers, is_known),
         *_half_quoted(layers, is_known),
-        *_network(layers),
     ]
 
 
@@ -116,7 +115,8 @@ def _half_quoted(layers: Layers, is_known: Callable[[str], bool]) -> Iterator[Fi
             yield _about(layers, "half_quoted", name)
 
 
-def _network(layers: Layers) -> Iterator[Finding]:
+def unused_network_settings(layers: Layers) -> Iterator[Finding]:
+    """Apart from the rest, since it loads the certificates, which is slow."""
     for name in Network(layers.values).unusable_certificates:
         yield _about(layers, "certificates_unusable", name)
     if "http_proxy" in layers.values and not layers.values.keys() & {"https_proxy", "all_proxy"}:

@@ -46,7 +46,8 @@ def read_draft(name: str) -> Draft:
 
 
 def _decode(data: bytes) -> Draft:
-    found = from_bytes(data, cp_isolation=list(_ENCODINGS), preemptive_behaviour=False).best()
+    # A record is full of punctuation, which the default threshold can take for a wrong decoding.
+    found = from_bytes(data, cp_isolation=list(_ENCODINGS), threshold=0.5, preemptive_behaviour=False).best()
     if found is None:
         raise UnreadableDraftError("check.not_text")
     return Draft(str(found), _ENCODINGS[found.encoding])

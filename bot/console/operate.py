@@ -10,7 +10,7 @@ from bot import logs
 from bot.console.common import OK, REFUSED, fail, setting_fault, settings_faults, words
 from bot.faults import SettingsError
 from bot.findings import Finding
-from bot.lost_settings import lost_settings
+from bot.lost_settings import lost_settings, unused_network_settings
 from bot.settings import Settings, is_known, load_settings
 from bot.views.document import join, paragraph
 from bot.views.terminal import show
@@ -20,7 +20,8 @@ from jobs.store.schema import UnusableDatabaseError
 
 
 def _lost_settings() -> list[Finding]:
-    return lost_settings(read_layers(), Settings.model_fields, is_known)
+    layers = read_layers()
+    return [*lost_settings(layers, Settings.model_fields, is_known), *unused_network_settings(layers)]
 
 
 def _tell(finding: Finding, stream: TextIO) -> None:

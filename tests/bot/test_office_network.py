@@ -27,16 +27,8 @@ async def test_everything_follows_the_saved_proxy_and_authority(site, office):
     assert PASSWORD not in server.log.read_text()
 
 
-async def test_a_failed_handshake_gets_a_new_url_and_no_proxy_holds(site, office, monkeypatch):
-    issued = []
+async def test_a_failed_handshake_gets_a_new_url_and_no_proxy_holds(site, office):
     office.drops["answers and socket"] = 1
-
-    class Counted(str):
-        def replace(self, *arguments):
-            issued.append(office.drops["answers and socket"])
-            return super().replace(*arguments)
-
-    monkeypatch.setattr(site.slack, "url", Counted(site.slack.url))
     await site.server(
         SLACK_APP_TOKEN="xapp-1",
         HTTPS_PROXY=f"http://gtp:{PASSWORD}@{await office.proxy()}",
@@ -44,7 +36,8 @@ async def test_a_failed_handshake_gets_a_new_url_and_no_proxy_holds(site, office
         REQUESTS_CA_BUNDLE=str(office.certificate),
     ).start()
     await until(lambda: site.slack.socket)
-    assert issued[-2:] == [1, 0]  # one URL before the failure, and one after
+    # One to test the token, one for the handshake that fails, and a new one.
+    assert site.slack.calls.count("apps.connections.open") == 3
     assert office.tunnels == set()
 
 

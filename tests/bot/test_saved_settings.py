@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from bot.lost_settings import lost_settings
+from bot.lost_settings import lost_settings, unused_network_settings
 from bot.settings import Settings, is_known
 from bot.views.wording import Words
 from gtp_reader.environment import environment, read_layers
@@ -11,7 +11,8 @@ from jobs.store.database import parse_url
 
 
 def warnings():
-    found = lost_settings(read_layers(), Settings.model_fields, is_known)
+    layers = read_layers()
+    found = [*lost_settings(layers, Settings.model_fields, is_known), *unused_network_settings(layers)]
     return " ".join(Words("en").text(lost.key, **lost.values) for lost in found)
 
 
