@@ -81,17 +81,22 @@ def _is_dismissed(item: Followed, card: Card, is_named: bool) -> bool:
 
 def queue_due_digests(session: Session, now: datetime) -> None:
     for channel in session.exec(select(Channel).where(col(Channel.schedule_set_at).is_not(None))).all():
-        preferences = channels.preferences_of(channel)
-        if not (preferences.digest and channel.schedule_set_at):
-            continue
-        day, due_at = preferences.schedule.latest(now)
-        if due_at <= channel.schedule_set_at or session.get(DigestRun, (channel.id, day)) is not None:
-            continue
-        session.add(DigestRun(channel=channel.id, local_date=day))
-        digest = compose(session, channel.id, now, _withdraw_unsent(session, channel.id))
-        channel.last_digest_at = now
-        if digest.rows:
-            queue.add(session, channel.id, digest.model_copy(update={"local_date": day}), now)
+        with channels.by_itself(session, channel.id, now):
+            _queue_if_due(session, channel, now)
+
+
+def _queue_if_due(session: Session, channel: Channel, now: datetime) -> None:
+    preferences = channels.preferences_of(channel)
+    if not (preferences.digest and channel.schedule_set_at):
+        return
+    day, due_at = preferences.schedule.latest(now)
+    if due_at <= channel.schedule_set_at or session.get(DigestRun, (channel.id, day)) is not None:
+        return
+    session.add(DigestRun(channel=channel.id, local_date=day))
+    digest = compose(session, channel.id, now, _withdraw_unsent(session, channel.id))
+    channel.last_digest_at = now
+    if digest.rows:
+        queue.add(session, channel.id, digest.model_copy(update={"local_date": day}), now)
 
 
 def _withdraw_unsent(session: Session, channel_id: str) -> datetime | None:

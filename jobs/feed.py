@@ -1,10 +1,12 @@
 """Find which issues and pull requests of a repository have moved."""
 
+from dataclasses import replace
 from datetime import datetime, timedelta
 
 from pydantic import Field
 
 from gtp_reader.github.listings import FEED_ROWS, IssueRow, Listings, ListPage
+from gtp_reader.github.pacing import Priority
 from jobs.card import Data
 from jobs.next_look import SETTLING
 
@@ -48,12 +50,14 @@ async def open_feed(listings: Listings) -> Cursor:
     return Cursor(floor=floor, newest=newest, seen=seen)
 
 
-async def advance(listings: Listings, cursor: Cursor) -> tuple[Cursor, list[IssueRow]] | None:
+async def advance(listings: Listings, cursor: Cursor, follow_up: Priority) -> tuple[Cursor, list[IssueRow]] | None:
     """The new cursor and the rows that moved, or None if the feed is as it was."""
     head = await listings.feed_head(cursor.etag if cursor.settled else None)
     if head is None:
         return None
-    rows = head.rows + await _walk(listings, cursor.floor) if _goes_on(head, cursor.floor) else head.rows
+    rows = list(head.rows)
+    if _goes_on(head, cursor.floor):
+        rows += await _walk(replace(listings, priority=follow_up), cursor.floor)
     latest = {row.number: row for row in sorted(rows, key=lambda row: row.updated_at)}
     moved = [row for number, row in latest.items() if cursor.seen.get(number) != _fingerprint(row)]
     newest = max((row.updated_at for row in rows), default=None)

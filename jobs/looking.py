@@ -73,14 +73,14 @@ class Looker:
     async def _look(self, repo: str, look: Look, priority: Priority, urgent: bool) -> None:
         context = self._context
         ref = IssueRef(repo, look.number)
-        source = context.source(priority, ref)
+        source = context.source(priority, ref).vouch_for(repo)
         async with self._turnstiles.turn((look.repo_id, priority)):
             began = context.clock.now()
             try:
                 if look.kind == LookKind.PULL:
                     await self._follow_pull(source, repo, look, began)
                 elif not await self._is_answered_cheaply(source, repo, look, began):
-                    report = await self._read(source, ref, look.repo_id, priority)
+                    report = await self._read(ref, look.repo_id, priority)
                     await self._record(look, report, began, urgent)
             except StoreError:
                 raise
@@ -88,10 +88,10 @@ class Looker:
                 log.exception("reading a task failed", repo_id=look.repo_id, number=look.number)
                 await self._record(look, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
 
-    async def _read(self, source: Source, ref: IssueRef, repo_id: int, priority: Priority) -> Report:
+    async def _read(self, ref: IssueRef, repo_id: int, priority: Priority) -> Report:
         context = self._context
         began = context.clock.monotonic()
-        report = await read_report(source, ref, context.clock, thorough=False)
+        report = await read_report(context.source(priority, ref), ref, context.clock, thorough=False)
         task = report.verdict.task
         failure = report.verdict.failure
         if task and task.asked_in == repo_id:

@@ -172,6 +172,12 @@ class Damaged(_Message):
     kind: Literal["damaged"] = "damaged"
 
 
+class DataDamaged(_Message):
+    """Some of what is stored for the channel cannot be used."""
+
+    kind: Literal["data_damaged"] = "data_damaged"
+
+
 class SettingsChanged(_Message):
     kind: Literal["settings"] = "settings"
     user: str
@@ -180,7 +186,7 @@ class SettingsChanged(_Message):
 
 
 Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest
-Message = Alert | RootUpdate | Listing | AccessLost | Damaged | SettingsChanged
+Message = Alert | RootUpdate | Listing | AccessLost | Damaged | DataDamaged | SettingsChanged
 
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
 

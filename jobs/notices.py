@@ -25,8 +25,11 @@ _OUTAGE_KEYS = {f"failure.{kind}" for kind in OUTAGES}
 
 def queue_notices(session: Session, now: datetime) -> None:
     for channel in session.exec(select(Channel)).all():
-        _tell_unreadable(session, channel, now)
-        _tell_gone_quiet(session, channel, now)
+        with channels.by_itself(session, channel.id, now):
+            _tell_unreadable(session, channel, now)
+            _tell_gone_quiet(session, channel, now)
+    for channel_id in channels.with_damaged_settings(session):
+        channels.report_damage(session, channel_id, now)
     _remind(session, now)
     _summarise_rule_changes(session, now)
 

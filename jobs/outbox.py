@@ -1,5 +1,6 @@
 """Send what is queued: in order for each channel, and exactly once as far as the service lets that be known."""
 
+import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -72,28 +73,40 @@ class Sender:
     async def _send_next(self, channel: str, decoded: Callable[[str], Message]) -> bool:
         """Return whether to go straight on."""
         context = self._context
-        rows, now = await context.database.read(queue.pending, channel), context.clock.now()
-        if not rows or (rows[0].attempts and rows[0].not_before > now):
+        now = context.clock.now()
+        head = await context.database.read(queue.pending, channel, (), 0, 1)
+        if not head or (head[0].attempts and head[0].not_before > now):
             return False
         try:
             sight = await sight_of(context, channel, self._messenger.is_shared)
         except DeliveryError as error:
-            return await self._postpone(rows[0], error, refused=False)
-        shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), sight)]
-        if not shown:  # what the channel may not see stays queued, in case its access returns
-            await context.database.write(queue.set_aside, rows, now + context.timing.period)
-        if not shown or shown[0][0].not_before > now or not await self._may_send():
+            return await self._postpone(head[0], error, refused=False)
+        shown = await self._first_shown(channel, sight, decoded)
+        if not shown:
+            await context.database.write(queue.set_aside, channel, now, now + context.timing.period)
+        if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
             return False
         first, message = shown[0]
         flood = _flood(shown)
         named = _repositories_in(flood[1] if flood else message)
-        present = await confirmed(context, sight, named, Priority.POLL)
-        if any(present.repos.get(repo_id) != sight.repos.get(repo_id) for repo_id in named):
-            return True
+        if await confirmed(context, sight, named, Priority.POLL) is not sight:
+            return True  # GitHub may have taken its time, so the guard is asked afresh
         if _asks_for_the_impossible(message, sight) and not first.in_doubt_since:
             await context.database.write(queue.discard, first)
             return True
         return await self._send_first(shown, sight)
+
+    async def _first_shown(
+        self, channel: str, sight: Sight, decoded: Callable[[str], Message]
+    ) -> list[tuple[Outbox, Message]]:
+        """As much of the queue as one summary can take, so that the cost does not grow with a backlog."""
+        hidden = [repo_id for repo_id in sight.repos if not sight.allows(repo_id)]
+        for skip in itertools.count(0, _BATCH_ROWS):
+            rows = await self._context.database.read(queue.pending, channel, hidden, skip, _BATCH_ROWS)
+            shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), sight)]
+            if shown or len(rows) < _BATCH_ROWS:
+                break
+        return shown
 
     async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], sight: Sight) -> bool:
         database, (row, message) = self._context.database, shown[0]
@@ -155,7 +168,7 @@ class Sender:
         try:
             return await self._messenger.find(envelope, row.created_at)
         except DeliveryError as error:
-            if error.trouble in (Trouble.CHANNEL_UNUSABLE, Trouble.TOKEN_UNUSABLE):
+            if error.trouble in (Trouble.CHANNEL_UNUSABLE, Trouble.TOKEN_UNUSABLE, Trouble.WORKSPACE_UNAVAILABLE):
                 raise
             now = self._context.clock.monotonic()
             failing_for = now - self._look_up_failing_since.setdefault(row.key, now)

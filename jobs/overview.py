@@ -24,8 +24,9 @@ class Overview:
     issues: list[Row]
     muted: list[Row]
     unreadable: list[Row]
-    # Watches that the guard now hides. They are named, so that they can be ended, and nothing more.
+    # Watches that the guard now hides. They go by the name that the channel gave, so that they can be ended.
     hidden: list[Row]
+    hidden_unnamed: int
     paused_by: str | None
 
     @property
@@ -39,6 +40,7 @@ def gather(session: Session, channel: str, sight: Sight) -> Overview:
     found = watches.of_channel(session, channel)
     shown = [(watch, repo) for watch, repo in found if sight.allows(repo.id)]
     whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
+    hidden = [watch for watch, repo in found if not sight.allows(repo.id) and not watch.muted]
     stored = session.get(Channel, channel)
     return Overview(
         preferences=channels.preferences_of(stored),
@@ -49,7 +51,10 @@ def gather(session: Session, channel: str, sight: Sight) -> Overview:
         issues=[_issue(session, watch, repo, sight) for watch, repo in shown if watch.number and not watch.muted],
         muted=[_named(watch, repo) for watch, repo in shown if watch.muted],
         unreadable=[row for row in tasks.unreadable(session, channel) if sight.allows(row.repo_id)],
-        hidden=[_named(watch, repo) for watch, repo in found if not sight.allows(repo.id) and not watch.muted],
+        hidden=[
+            Row(repo_id=watch.repo_id, repo=watch.known_as, number=watch.number) for watch in hidden if watch.known_as
+        ],
+        hidden_unnamed=sum(not watch.known_as for watch in hidden),
         paused_by=stored.paused_by if stored else None,
     )
 

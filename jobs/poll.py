@@ -26,6 +26,7 @@ log = structlog.get_logger()
 _LONGEST_BACKOFF = 600
 _ACTIVE_AFTER_A_CHANGE = 600
 _QUIET_AT_ONCE = 4
+_PERIODS_WHILE_HIDDEN = 10
 
 
 @dataclass
@@ -122,6 +123,9 @@ class Poller:
         progress.is_failing = False
         stretched = context.period_for(repo.name)
         progress.not_before = began + stretched if stretched > context.timing.period.total_seconds() else began
+        if name is None:  # nothing of it is cached, so each look at it is charged
+            progress.not_before = began + _PERIODS_WHILE_HIDDEN * stretched
+            progress.is_failing = True
         if moved:
             progress.moved_at = now
         if name and (moved or has_due or repo.failure):
@@ -134,8 +138,11 @@ class Poller:
         name = await self._confirmed_name(repo, priority) if is_in_doubt else repo.name
         if name is None:
             return None, False
+        # A feed that shows a change must not go to the back of the line of feeds.
+        follow_up = Priority.POLL if priority is Priority.FEED else priority
         try:
-            found = await feed.advance(context.listings(priority, repo.id, name), feed.load_cursor(repo.feed_cursor))
+            listings = context.listings(priority, repo.id, name)
+            found = await feed.advance(listings, feed.load_cursor(repo.feed_cursor), follow_up)
         except GitHubError as error:
             if (
                 error.kind is FailureKind.NOT_FOUND
@@ -147,7 +154,7 @@ class Poller:
         cursor, moved = found or (None, [])
         # A rename changes the feed's rows without moving any, so every change is a reason to look.
         if cursor and not is_in_doubt:
-            name = await self._confirmed_name(repo, priority)
+            name = await self._confirmed_name(repo, follow_up)
         if name and (cursor or repo.failure):
             await context.database.write(_note_success, repo.id, cursor, moved, context.clock.now())
         return name, bool(name and moved)

@@ -3,17 +3,19 @@
 These are stored. Add fields with defaults; never rename or remove one.
 """
 
+import json
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from enum import StrEnum, auto
-from functools import cache
-from zoneinfo import ZoneInfo, available_timezones
+from functools import lru_cache
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from jobs.card import Data
 
 # Monday is 0.
 WEEKDAYS = (0, 1, 2, 3, 4)
 EVERY_DAY = (0, 1, 2, 3, 4, 5, 6)
+LANGUAGES = ("en", "ja")
 GROUP_MENTIONS = ("here", "channel")
 # Messages with mentions, in one channel.
 PINGS_AN_HOUR = 10
@@ -68,13 +70,22 @@ class Preferences(Data):
     schedule: Schedule = Schedule()
 
 
-@cache
-def _zones() -> dict[str, str]:
-    names = sorted(name for name in available_timezones() if name not in ("localtime", "Factory"))
-    cities = {name.rpartition("/")[2].lower(): name for name in names if not name.startswith("Etc/")}
-    return cities | {name.lower(): name for name in names} | {"jst": "Asia/Tokyo"}
+@lru_cache(maxsize=1024)
+def load_preferences(stored: str) -> tuple[Preferences, bool]:
+    """The settings, and whether all were usable. A default stands in for any that is not, so alerts go on."""
+    try:
+        values = dict(json.loads(stored))
+    except (ValueError, TypeError):
+        return Preferences(), False
+    usable = {name: value for name, value in values.items() if _is_usable(name, value)}
+    return Preferences.model_validate(usable), len(usable) == len(values)
 
 
-def find_zone(name: str) -> str | None:
-    """The IANA name for a zone or its city, in any letter case."""
-    return _zones().get(name.strip().lower().replace(" ", "_"))
+def _is_usable(name: str, value: object) -> bool:
+    try:
+        alone = Preferences.model_validate({name: value})
+        ZoneInfo(alone.schedule.zone)
+    except (ValueError, ZoneInfoNotFoundError, OSError):
+        return False
+    has_days = not set(alone.schedule.days).isdisjoint(EVERY_DAY)
+    return has_days and alone.language in (None, *LANGUAGES) and 0 < alone.quiet_hours < 10**5

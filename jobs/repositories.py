@@ -7,6 +7,7 @@ from datetime import datetime
 import structlog
 from sqlmodel import Session
 
+from gtp_reader.github.cache import HeldCache
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.listings import find_repository
 from gtp_reader.github.pacing import Priority
@@ -27,8 +28,11 @@ _TRUSTED_FOR_PERIODS = 2
 async def confirm(context: Context, repo: Repository, priority: Priority) -> facts.Repository | None:
     """Read the repository, and store what differs. None if it is hidden or was replaced. Raises GitHubError."""
     began = context.clock.monotonic()
-    current = await find_repository(Pages(context.github, context.cache, priority), repo.name, repo.id)
+    held = HeldCache(context.cache)
+    current = await find_repository(Pages(context.github, held, priority), repo.name, repo.id)
     is_allowed = context.guard.allows(current.name, private=current.private)
+    if is_allowed:
+        held.release()
     if current.id != repo.id:
         if not is_allowed:
             raise GitHubError(FailureKind.NOT_FOUND, 404)
@@ -51,6 +55,8 @@ async def confirm_named(context: Context, repos: Iterable[Repository], priority:
     # One that is failing is asked about by the poller.
     due = [repo for repo in repos if not repo.failure and context.confirmed_at.get(repo.id, oldest) <= oldest]
     await asyncio.gather(*(confirm_or_note(context, repo, priority) for repo in due))
+    # Counted from now, also in an outage, so that the message that waited for them does get out.
+    context.confirmed_at |= dict.fromkeys((repo.id for repo in due), context.clock.monotonic())
     return bool(due)
 
 

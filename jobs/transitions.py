@@ -1,11 +1,12 @@
 """Record a verdict, and queue what each watching channel should hear, in one transaction."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from sqlmodel import Session
 
+from gtp_reader.protocol.advisories import Concern
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.verdict import Verdict
@@ -29,19 +30,8 @@ _OCCASIONS = {
     News.REOPENED: Occasion.REOPENED,
     News.RECORD_DELETED: Occasion.RECORD_DELETED,
 }
-_ON_THE_ROOT = {
-    "state",
-    "next_action",
-    "primary_url",
-    "title",
-    "why",
-    "ways",
-    "stop_comment",
-    "pull_url",
-    "pull_open",
-    "issue_open",
-    "archived",
-}
+# Only a command's read finds these, so they would come and go on a thread's root.
+_ON_REQUEST_ONLY = (Concern.BLOCKED, Concern.BRANCH_DELETED, Concern.EVIDENCE_UNREADABLE)
 
 
 @dataclass(frozen=True)
@@ -62,8 +52,13 @@ def record_verdict(session: Session, reading: Reading, listeners: dict[str, list
     last = session.get(LastVerdict, (task.repo.id, task.ref.number))
     if last and reading.began < last.read_began <= reading.ended:
         return True  # a later read has overtaken this one; one dated in the future means that the clock was set back
-    card, seen = make_card(reading.report), _sighting(reading, task)
-    told = [_Teller(session, reading, card, seen, found).tell(timing) for found in listeners.values()]
+    advisories = tuple(item for item in reading.report.advisories if item.concern not in _ON_REQUEST_ONLY)
+    card = make_card(replace(reading.report, advisories=advisories))
+    seen = _sighting(reading, task)
+    told = []
+    for channel, found in listeners.items():
+        with channels.by_itself(session, channel, reading.ended):
+            told.append(_Teller(session, reading, card, seen, found).tell(timing))
     if any(told):
         session.merge(_last_verdict(reading, task, card, last))
     return News.UNCONFIRMED in told
@@ -250,4 +245,4 @@ class _Teller:
 
 
 def root_signature(card: Card) -> str:
-    return hashlib.sha256(card.model_dump_json(include=_ON_THE_ROOT).encode()).hexdigest()[:16]
+    return hashlib.sha256(card.model_dump_json(exclude={"gates"}).encode()).hexdigest()[:16]

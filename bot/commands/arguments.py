@@ -1,25 +1,36 @@
-"""What follows a verb."""
+"""What follows a verb. No word is ever dropped: it is understood, or the command is refused."""
+
+import re
 
 from bot.commands.call import Call, refusal
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
-from jobs.store import tasks
+from jobs.store import tasks, watches
+from jobs.visibility import sight_of
+
+_NUMBER = re.compile(r"(?:issue ?)?#? ?([0-9]+)", re.IGNORECASE)
+
+
+def nothing_more(verb: str, arguments: list[str]) -> None:
+    if arguments:
+        raise refusal("command.left_over", verb=verb, text=" ".join(arguments))
 
 
 async def issue_or_repo(call: Call, verb: str, arguments: list[str]) -> IssueRef | RepoRef:
     if not arguments:
-        database = call.services.context.database
-        here = await database.read(tasks.in_thread, call.channel, call.thread) if call.thread else None
-        if not here:
-            raise refusal("command.needs_issue", verb=verb)
-        return IssueRef(here.repo.name, here.following.number)
-    target = parse_target(arguments[0])
+        return await _task_of_the_thread(call, verb)
+    first, *rest = arguments
+    target = parse_target(first)
     if target is None:
-        raise refusal("command.not_an_issue", verb=verb, text=arguments[0])
+        raise refusal("command.not_an_issue", verb=verb, text=first)
     if isinstance(target, PullRef):
         raise refusal("command.is_a_pull", verb=verb, url=target.url)
-    if any(parse_target(extra) not in (None, target) for extra in arguments[1:]):
+    number = _NUMBER.fullmatch(" ".join(rest))
+    if number and isinstance(target, RepoRef) and isinstance(named := parse_target(f"{target}#{number[1]}"), IssueRef):
+        return named
+    if any(parse_target(word) not in (None, target) for word in rest):
         raise refusal("command.one_at_a_time", verb=verb)
+    nothing_more(verb, [word for word in rest if parse_target(word) != target])
     return target
 
 
@@ -28,3 +39,20 @@ async def issue(call: Call, verb: str, arguments: list[str]) -> IssueRef:
     if isinstance(target, RepoRef):
         raise refusal("command.is_a_repo", verb=verb, repo=target.repo)
     return target
+
+
+async def _task_of_the_thread(call: Call, verb: str) -> IssueRef:
+    database = call.services.context.database
+    here = await database.read(tasks.in_thread, call.channel, call.thread) if call.thread else None
+    if not here:
+        raise refusal("command.needs_issue", verb=verb)
+    # An answer repeats the name, so it must be one that the channel may know.
+    sight = await sight_of(call.services.context, call.channel, lambda _: call.is_shared(public=True))
+    name = (
+        here.repo.name
+        if sight.allows(here.repo.id)
+        else await database.read(watches.known_as, call.channel, here.repo.id)
+    )
+    if name is None:
+        raise refusal("command.needs_issue", verb=verb)
+    return IssueRef(name, here.following.number)

@@ -25,6 +25,7 @@ class Call:
     by_message: bool = False
     thread: str | None = None
     trigger: str | None = None
+    is_group_dm: bool = False
     # Work that the answer need not wait for.
     afterwards: list[Callable[[], Awaitable[None]]] = field(default_factory=list)
     # Set once a modal shows the person that work is under way.

@@ -1,8 +1,6 @@
 """From typed text to a handler, and from any failure to an answer."""
 
 import asyncio
-import html
-import re
 from collections.abc import Awaitable, Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from difflib import get_close_matches
@@ -10,7 +8,9 @@ from difflib import get_close_matches
 import structlog
 
 from bot.commands import digest, forms, listing, status, watch
-from bot.commands.call import Answer, Call, RefusedError, refusal, saying
+from bot.commands.arguments import nothing_more
+from bot.commands.call import Answer, Call, RefusedError, refusal, saying, slack_failure
+from bot.commands.typed import words_of
 from bot.readings import TooBusyError
 from bot.turns import COMMANDS_PER_MINUTE
 from bot.views.guide import help_page
@@ -23,7 +23,6 @@ log = structlog.get_logger()
 Handler = Callable[[Call, list[str]], Awaitable[Answer | None]]
 Reply = Callable[[Answer], Awaitable[None]]
 
-_WORD = re.compile(r"(?:<[^<>]*>|[^\s<])+|<")
 _LONGEST_TEXT = 4000
 _TELL_TO_WAIT_AFTER = 4
 
@@ -43,26 +42,34 @@ _VERBS: dict[str, Handler] = {
     "help": _help,
 }
 _OTHER_SPELLINGS = {"subscribe": "watch", "unsubscribe": "unwatch", "ヘルプ": "help", "設定": "settings", "?": "help"}
+_TAKE_NOTHING = ("list", "settings")
 _IN_ORDER = ("watch", "unwatch", "list", "digest")
 
 
 def parse(text: str, *, in_thread: bool = False) -> tuple[str, list[str]]:
-    words = [word if "<" in word else html.unescape(word) for word in _WORD.findall(text[:_LONGEST_TEXT])]
+    words = words_of(text)
     if words and words[0].lower() == "/gtp":
         words.pop(0)
     if not words:
         return "status" if in_thread else "help", []
     if parse_target(words[0]):
         return "status", words
-    verb = words[0].lower().strip("`*_")
-    verb, arguments = _OTHER_SPELLINGS.get(verb, verb), words[1:]
-    return ("list", []) if verb == "watch" and [word.lower() for word in arguments] == ["list"] else (verb, arguments)
+    verb = words[0].lower().strip("`*_:,")
+    verb = _OTHER_SPELLINGS.get(verb, verb)
+    arguments = words[1:]
+    if verb == "watch" and arguments and arguments[0].lower() == "list":
+        return "list", arguments[1:]
+    return verb, arguments
 
 
 async def run_command(call: Call, text: str, reply: Reply) -> None:
-    verb, arguments = parse(text, in_thread=call.thread is not None)
+    verb, arguments = parse(text[:_LONGEST_TEXT], in_thread=call.thread is not None)
 
     async def handle() -> Answer | None:
+        if len(text) > _LONGEST_TEXT:
+            raise refusal("command.too_long", count=_LONGEST_TEXT)
+        if verb in _TAKE_NOTHING:
+            nothing_more(verb, arguments)
         if verb in _VERBS:
             return await _VERBS[verb](call, arguments)
         nearest = get_close_matches(verb, [*_VERBS, *_OTHER_SPELLINGS], 1, 0.55)
@@ -113,7 +120,7 @@ async def _outcome(handle: Callable[[], Awaitable[Answer | None]]) -> Answer | N
     except StoreError:
         return Answer(saying("command.database_failed"))
     except DeliveryError as error:
-        return Answer(saying("command.slack_failed", cause=error.code))
+        return Answer(slack_failure(error))
     except Exception:
         log.exception("a command failed")
         return Answer(saying("command.crashed"))

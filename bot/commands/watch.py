@@ -16,10 +16,10 @@ from gtp_reader.protocol.urls import IssueRef
 from jobs import watching
 from jobs.card import BOUNDED, Card, make_card
 from jobs.messenger import DeliveryError, Trouble
-from jobs.preferences import find_zone
 from jobs.store import channels, watches
 from jobs.store.tables import WHOLE_REPOSITORY
 from jobs.watching import Begun, Ended, Request
+from jobs.zones import find_zone
 
 
 async def watch(call: Call, arguments: list[str]) -> Answer:
@@ -47,13 +47,25 @@ async def require_membership(call: Call) -> None:
     if call.by_message:
         return
     slack = call.services.slack
+    identity = slack.known_identity
+    is_private_talk = call.is_group_dm or call.channel.startswith("D")
     try:
-        can_post = has_the_bot(await slack.channel(call.channel))
+        channel = await slack.channel(call.channel)
     except DeliveryError as error:
-        # A conversation that the bot has no scope to see is a DM. Any other failure says nothing, and alerts will wait.
-        can_post = error.trouble not in (Trouble.CHANNEL_UNUSABLE, Trouble.NOT_PERMITTED)
-    if not can_post:
-        raise refusal("watch.invite", bot=(await slack.identity()).name)
+        if error.trouble not in (Trouble.CHANNEL_UNUSABLE, Trouble.NOT_PERMITTED):
+            return  # this says nothing about the channel, and its alerts would wait
+        # With the scopes for channels, what is left for a missing scope is a group DM.
+        sees_channels = {"channels:read", "groups:read"} <= ((identity and identity.scopes) or set())
+        is_private_talk |= error.trouble is Trouble.NOT_PERMITTED and sees_channels
+    else:
+        if has_the_bot(channel):
+            return
+        is_private_talk |= bool(channel.get("is_mpim"))
+    raise (
+        refusal("watch.not_a_channel")
+        if is_private_talk
+        else refusal("watch.invite", bot=identity.name if identity else "gtp")
+    )
 
 
 async def watchers_zone(call: Call) -> str:

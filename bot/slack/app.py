@@ -97,7 +97,8 @@ def _bare_app(services: Services) -> AsyncApp:
 
 
 async def _on_command(services: Services, command: SlashCommand) -> None:
-    call = Call(services, command.channel_id, command.user_id, trigger=command.trigger_id)
+    is_group_dm = command.channel_name.startswith("mpdm-")
+    call = Call(services, command.channel_id, command.user_id, trigger=command.trigger_id, is_group_dm=is_group_dm)
     reply = through_url(call, command.response_url)
     try:
         # Only the app's own organisation has its command, so it is answered also while Slack's API is down.

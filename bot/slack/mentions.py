@@ -12,8 +12,6 @@ from bot.slack.replies import as_message
 from jobs.store import upkeep
 from jobs.store.database import StoreError
 
-_MENTION = re.compile(r"<@[A-Z0-9]+(?:\|[^<>]*)?>[:,]?")
-
 
 async def on_message(services: Services, callback: Callback[Message]) -> None:
     event = callback.event
@@ -29,8 +27,11 @@ async def on_message(services: Services, callback: Callback[Message]) -> None:
         return
     bot = await services.slack.identity()
     # "Thanks. @gtp status" is a command too: it is what follows the bot's name.
-    after_name = re.split(rf"<@{re.escape(bot.user_id)}(?:\|[^<>]*)?>[:,]?", event.text, maxsplit=1)[-1]
-    command = _MENTION.sub(" ", after_name if after_name.strip() else event.text)
+    name = re.compile(rf"<@{re.escape(bot.user_id)}(?:\|[^<>]*)?>[:,]?")
+    before_name, after_name = ["", *name.split(event.text, maxsplit=1)][-2:]
+    # Formatting may begin before the name, as in "*@gtp list*".
+    opening = before_name if set(before_name) <= set("*_") else ""
+    command = opening + name.sub(" ", after_name if after_name.strip() else event.text)
     await run_command(call, command, as_message(call, call.thread or (None if event.is_dm else event.ts)))
 
 

@@ -18,6 +18,7 @@ class SlashCommand(_Payload):
     channel_id: str
     user_id: str
     response_url: str
+    channel_name: str = ""
     text: str = ""
     trigger_id: str | None = None
     team_id: str | None = None

@@ -55,6 +55,8 @@ def document(words: Words, envelope: Envelope) -> Document:
             return [paragraph(bold(words("notice.access_lost")), words("notice.access_lost_why"))]
         case messages.Damaged():
             return [paragraph(words("notice.damaged"))]
+        case messages.DataDamaged():
+            return [paragraph(words("notice.data_damaged"))]
         case messages.SettingsChanged():
             return settings_changed(words, message)
         case _:

@@ -10,7 +10,8 @@ from bot.views.blocks import Json, View, plain_text
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.urls import IssueRef
 from jobs.card import Data
-from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule, find_zone
+from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule
+from jobs.zones import find_zone
 
 CHECK = "gtp_check"
 SETTINGS = "gtp_settings"

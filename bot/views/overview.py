@@ -19,7 +19,7 @@ _BEHIND = 4
 
 
 def overview(words: Words, found: Overview, delay: Delay | None, period: float, *, is_limit_low: bool) -> Document:
-    total = len(found.repos) + len(found.issues) + len(found.hidden)
+    total = len(found.repos) + len(found.issues) + len(found.hidden) + found.hidden_unnamed
     if not total:
         return [paragraph(words("overview.nothing"))]
 
@@ -40,6 +40,7 @@ def overview(words: Words, found: Overview, delay: Delay | None, period: float, 
 
     preferences = found.preferences
     footer = paragraph(
+        words("overview.hidden_unnamed", count=found.hidden_unnamed) if found.hidden_unnamed else None,
         words("overview.digest", when=schedule_line(words, preferences.schedule))
         if preferences.digest
         else words("overview.no_digest"),

@@ -42,6 +42,7 @@ class Health:
             "github": {"status": "unreadable" if failing else "ok", "unreadable_repositories": failing},
             "slack": {"status": "dropping_metadata" if dropped else "ok", "dropped_metadata": dropped},
             "outbox": {"depth": figures.outbox_depth, "paused_channels": figures.paused_channels} if figures else None,
+            "damaged_channels": figures.damaged_channels if figures else None,
             "unmade_watches": len(self.services.relay.unmade_watches),
         }
         return web.json_response(body, status=503 if problems else 200)

@@ -46,5 +46,25 @@ class Cache:
         """For a cache that also keeps its pages somewhere else."""
 
 
+class HeldCache(Cache):
+    """Reads from another cache, but adds to it only what is released."""
+
+    def __init__(self, shared: Cache) -> None:
+        super().__init__(shared.capacity)
+        self._shared = shared
+
+    def get(self, url: str) -> Page | None:
+        return super().get(url) or self._shared.get(url)
+
+    def drop(self, url: str) -> None:
+        super().drop(url)
+        self._shared.drop(url)
+
+    def release(self) -> None:
+        while self._pages:
+            self._shared.put(*self._pages.popitem())
+        self.size = 0
+
+
 def _weight(url: str, page: Page) -> int:
     return len(url) + len(page.etag) + len(page.body) + _OVERHEAD

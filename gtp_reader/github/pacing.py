@@ -53,8 +53,8 @@ _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.
 SLOW_SECONDS = 3
-_REST_PER_SLOW_SECOND = 3
-_ON_PROBATION = 60
+_REST_PER_SLOW_SECOND = 5
+_ON_PROBATION = 30
 _CHECK_EVERY = 0.03
 
 
@@ -121,7 +121,9 @@ class Pacer:
     @asynccontextmanager
     async def slot(self, priority: Priority, repo: str) -> AsyncIterator[None]:
         request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future())
-        self._lanes[priority].waiting.setdefault(request.repo, deque()).append(request)
+        if priority is not Priority.FEED and self._is_on_probation(request, self._clock.monotonic()):
+            request.priority = Priority.BACKGROUND  # it must not use up what sound repositories rely on
+        self._lanes[request.priority].waiting.setdefault(request.repo, deque()).append(request)
         try:
             self._admit_all()
             await request.admitted
@@ -183,10 +185,12 @@ class Pacer:
     def _is_held_back(self, request: _Request, now: float) -> bool:
         """A repository waits while a reply is overdue, then rests, and then for a time asks one thing at once."""
         under_way = [other for other in self._in_flight if other.payer == request.payer]
-        rests_until = self._rests_until.get(request.payer, float("-inf"))
-        if now < rests_until + _ON_PROBATION:
-            return now < rests_until or bool(under_way)
+        if self._is_on_probation(request, now):
+            return now < self._rests_until[request.payer] or bool(under_way)
         return any(now - other.began > self._slow for other in under_way)
+
+    def _is_on_probation(self, request: _Request, now: float) -> bool:
+        return now < self._rests_until.get(request.payer, float("-inf")) + _ON_PROBATION
 
     def _fits(self, request: _Request, ceiling: float, now: float) -> bool:
         if not (self._ledger or self._in_flight):
@@ -223,12 +227,10 @@ class Pacer:
         self._in_flight.remove(request)
         self._ledger.append((now, _points(took)))
         self._ledger_total += _points(took)
-        # What a slow reply costs beyond this, its own repository pays by resting.
-        cost = _points(min(took, SLOW_SECONDS))
-        for bucket in request.buckets:
-            bucket.level -= cost - request.estimate
-        if took <= SLOW_SECONDS:
-            lane.usual_cost += (cost - lane.usual_cost) / 4
+        if took <= SLOW_SECONDS:  # a slower one is paid for by its own repository, which rests
+            for bucket in request.buckets:
+                bucket.level -= _points(took) - request.estimate
+            lane.usual_cost += (_points(took) - lane.usual_cost) / 4
         if took > self._slow:
             self._rests_until = {payer: end for payer, end in self._rests_until.items() if now < end + _ON_PROBATION}
             self._rests_until[request.payer] = now + (took - self._slow) * _REST_PER_SLOW_SECOND

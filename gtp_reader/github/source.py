@@ -1,11 +1,12 @@
 """Answer the rules' reads from GitHub."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 from urllib.parse import quote, urlencode
 
 from gtp_reader.access import Guard
 from gtp_reader.github import payloads
-from gtp_reader.github.cache import Cache
+from gtp_reader.github.cache import Cache, HeldCache
 from gtp_reader.github.client import Client
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
@@ -20,7 +21,7 @@ _OBJECT = "application/vnd.github.object+json"
 
 
 class Source:
-    """With a guard, a private repository that it does not allow reads as a 404."""
+    """With a guard, a private repository that it does not allow reads as a 404, and nothing of it is cached."""
 
     def __init__(
         self,
@@ -29,7 +30,17 @@ class Source:
         priority: Priority = Priority.COMMAND,
         guard: Guard | None = None,
     ) -> None:
-        self._pages, self._guard = Pages(client, cache or Cache(), priority), guard
+        self._pages = Pages(client, cache or Cache(), priority)
+        self._guard = guard
+        # Replies stay here until the guard has allowed every repository that they tell of.
+        self._held: dict[Read[Any], HeldCache] = {}
+        self._tells_of: dict[Read[Any], set[str]] = {}
+        self._allowed: set[str] = set()
+
+    def vouch_for(self, repo: str) -> Self:
+        """For reads that do not include the repository itself."""
+        self._allowed.add(repo.lower())
+        return self
 
     def recall(self, read: Read[Any]) -> object:
         try:
@@ -40,12 +51,32 @@ class Source:
 
     async def fetch(self, read: Read[Any]) -> object:
         endpoint = self._endpoint(read)
+        pages = self._pages
+        if self._guard:
+            pages = replace(pages, cache=self._held.setdefault(read, HeldCache(pages.cache)))
+        items: list[Any] = []
         try:
-            return self._value(read, await self._pages.fetch(endpoint))
+            items = await pages.fetch(endpoint)
+            value = self._value(read, items)
         except GitHubError as error:
             if error.kind in (FailureKind.NOT_FOUND, FailureKind.GONE, FailureKind.BAD_REPLY):
-                self._pages.cache.drop(endpoint.url)
-            return read.failure(error.kind, error.status, error.reason)
+                pages.cache.drop(endpoint.url)
+            value = read.failure(error.kind, error.status, error.reason)
+        if self._guard:
+            self._release_allowed(read, items, value)
+        return value
+
+    def _release_allowed(self, read: Read[Any], items: list[Any], value: object) -> None:
+        if isinstance(value, facts.Repository):
+            self._allowed |= {read.repo.lower(), value.name.lower()}
+        elif isinstance(read, facts.RepoRead):
+            self._allowed.discard(read.repo.lower())
+        homes = {item.ref.repo.lower() for item in items if isinstance(item, facts.Issue)}
+        self._tells_of[read] = {read.repo.lower(), *homes}
+        for held, names in list(self._tells_of.items()):
+            if names <= self._allowed:
+                self._held[held].release()
+                del self._tells_of[held]
 
     def _value(self, read: Read[Any], items: list[Any]) -> object:
         match read:

@@ -13,7 +13,9 @@ def move_channel(session: Session, old_id: str, new_id: str, now: datetime) -> N
     channel = session.get(Channel, old_id)
     if channel is None or old_id == new_id:
         return
-    session.merge(Channel.model_validate(channel.model_dump(), update={"id": new_id, "paused_by": None}))
+    session.merge(
+        Channel.model_validate(channel.model_dump(), update={"id": new_id, "paused_by": None, "retry_at": None})
+    )
     session.flush()
     # GTP_WATCH still names the old id, and the next start would end a watch that it seems to have dropped.
     session.exec(update(Watch).where(col(Watch.channel) == old_id).values(setting=None))

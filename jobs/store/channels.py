@@ -1,14 +1,20 @@
 """Channels and their settings."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 
+import structlog
 from sqlalchemy import update
-from sqlmodel import Session, col
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, col, select
 
-from jobs.messages import SettingsChanged
-from jobs.preferences import Preferences, Schedule
-from jobs.store import queue
+from jobs.messages import DataDamaged, SettingsChanged
+from jobs.preferences import Preferences, Schedule, load_preferences
+from jobs.store import queue, upkeep
 from jobs.store.tables import Channel, DigestRun, Outbox
+
+log = structlog.get_logger()
 
 
 def ensure(session: Session, channel_id: str) -> Channel:
@@ -20,11 +26,36 @@ def ensure(session: Session, channel_id: str) -> Channel:
 
 
 def preferences_of(channel: Channel | None) -> Preferences:
-    return Preferences.model_validate_json(channel.preferences) if channel else Preferences()
+    return load_preferences(channel.preferences)[0] if channel else Preferences()
 
 
 def preferences(session: Session, channel_id: str) -> Preferences:
     return preferences_of(session.get(Channel, channel_id))
+
+
+def with_damaged_settings(session: Session) -> list[str]:
+    stored = session.exec(select(Channel.id, Channel.preferences))
+    return [channel for channel, text in stored if not load_preferences(text)[1]]
+
+
+@contextmanager
+def by_itself(session: Session, channel_id: str, now: datetime) -> Iterator[None]:
+    """Work for one channel. If its stored data breaks that work, the other channels' goes on."""
+    try:
+        with session.begin_nested():
+            yield
+    except DBAPIError:
+        raise
+    except Exception:
+        log.exception("a channel's stored data cannot be used", channel=channel_id)
+        report_damage(session, channel_id, now)
+
+
+def report_damage(session: Session, channel_id: str, now: datetime) -> None:
+    """Tell the channel, once a day at most."""
+    if upkeep.is_first_sighting(session, f"damage:{channel_id}", now):
+        log.error("a channel's stored data is damaged", channel=channel_id)
+        queue.add(session, channel_id, DataDamaged(), now)
 
 
 def pinged_at(session: Session, channel_id: str) -> str:
@@ -80,4 +111,5 @@ def resume(session: Session, channel_id: str, now: datetime) -> None:
     """Try a paused channel again at once."""
     channel = session.get(Channel, channel_id)
     if channel and channel.paused_by:
+        channel.retry_at = None
         session.exec(update(Outbox).where(col(Outbox.channel) == channel_id).values(not_before=now))

@@ -1,10 +1,10 @@
 """The outbox's rows."""
 
 import uuid
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import delete, update
+from sqlalchemy import delete, exists, update
 from sqlmodel import Session, col, select
 
 from jobs import recent
@@ -39,20 +39,24 @@ def release(session: Session, now: datetime) -> None:
     session.exec(update(Outbox).where(col(Outbox.attempts) == 0, col(Outbox.not_before) > now).values(not_before=now))
 
 
-def set_aside(session: Session, rows: Sequence[Outbox], until: datetime) -> None:
-    newest = max(row.position or 0 for row in rows)
-    due = (col(Outbox.channel) == rows[0].channel, col(Outbox.position) <= newest, col(Outbox.not_before) < until)
+def set_aside(session: Session, channel: str, now: datetime, until: datetime) -> None:
+    """For rows that the channel may not see. They stay queued, in case its access returns."""
+    due = (col(Outbox.channel) == channel, col(Outbox.not_before) <= now)
     session.exec(update(Outbox).where(*due).values(not_before=until))
 
 
 def channels_with_work(session: Session, now: datetime) -> Sequence[str]:
-    return session.exec(select(Outbox.channel).where(Outbox.not_before <= now).distinct()).all()
+    has_due = exists().where(col(Outbox.channel) == Channel.id, col(Outbox.not_before) <= now)
+    may_try = col(Channel.retry_at).is_(None) | (col(Channel.retry_at) <= now)
+    return session.exec(select(Channel.id).where(may_try, has_due)).all()
 
 
-def pending(session: Session, channel: str) -> Sequence[Outbox]:
+def pending(session: Session, channel: str, hidden_repos: Collection[int], skip: int, limit: int) -> Sequence[Outbox]:
     """In the order of sending: edits of thread roots come last, as they must never hold up news."""
+    is_visible = col(Outbox.repo_id).is_(None) | col(Outbox.repo_id).not_in(hidden_repos)
+    query = select(Outbox).where(Outbox.channel == channel, is_visible)
     order = (col(Outbox.kind) == ROOT, col(Outbox.position))
-    return session.exec(select(Outbox).where(Outbox.channel == channel).order_by(*order)).all()
+    return session.exec(query.order_by(*order).offset(skip).limit(limit)).all()
 
 
 def _current(session: Session, row: Outbox) -> Outbox | None:
@@ -76,8 +80,9 @@ def postpone(session: Session, row: Outbox, until: datetime, *, refused: bool, p
     if current := _current(session, row):
         current.not_before, current.attempts = until, max(current.attempts, row.attempts + 1)
         current.in_doubt_since = None if refused else current.in_doubt_since
-    if paused_by and (channel := session.get(Channel, row.channel)):
-        channel.paused_by = paused_by
+    if channel := session.get(Channel, row.channel):
+        channel.paused_by = paused_by or channel.paused_by
+        channel.retry_at = None if row.kind == ROOT else until
 
 
 def mark_sent(session: Session, row: Outbox, new_root: str | None = None, pinged_at: datetime | None = None) -> None:
@@ -85,7 +90,7 @@ def mark_sent(session: Session, row: Outbox, new_root: str | None = None, pinged
     if new_root and (following := following_of(session, row)):
         following.thread_ts = new_root
     if channel := session.get(Channel, row.channel):
-        channel.paused_by = None
+        channel.paused_by = channel.retry_at = None
         if pinged_at:
             channel.pinged_at = recent.with_now(channel.pinged_at, pinged_at)
 

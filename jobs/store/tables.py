@@ -19,6 +19,8 @@ class Channel(SQLModel, table=True):
     last_digest_at: datetime | None = None
     # Slack's error code, while it refuses posts here.
     paused_by: str | None = None
+    # Nothing is sent before this, since the message at the head of its queue has to wait.
+    retry_at: datetime | None = None
     # JSON: what the channel has been told is unreadable, by "repo_id#number", to the kind of failure.
     unreadable_told: str = "{}"
     # When its latest messages with mentions were sent.
@@ -54,6 +56,8 @@ class Watch(SQLModel, table=True):
     # JSON: how far the listing of a first scan has come. None once it has ended.
     scan: str | None = None
     told_hidden: bool = False
+    # The repository's name when the channel began the watch. It stands for one that the channel may no longer see.
+    known_as: str | None = None
 
 
 class Following(SQLModel, table=True):
@@ -126,7 +130,11 @@ class Look(SQLModel, table=True):
 
 
 class Outbox(SQLModel, table=True):
-    __table_args__ = (Index("ix_outbox_order", "channel", "position"), {"sqlite_autoincrement": True})
+    __table_args__ = (
+        Index("ix_outbox_order", "channel", "position"),
+        Index("ix_outbox_due", "channel", "not_before"),
+        {"sqlite_autoincrement": True},
+    )
 
     position: int | None = Field(default=None, primary_key=True, sa_type=BigInteger().with_variant(Integer, "sqlite"))
     # Random, because it is looked for in Slack and must never have been used before.

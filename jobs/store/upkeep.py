@@ -19,6 +19,7 @@ class Figures:
     outbox_depth: int
     oldest_queued_at: datetime | None
     paused_channels: int
+    damaged_channels: int
     failing_repositories: dict[str, int]
     tasks_by_state: dict[str, int]
     delay: Delay | None
@@ -35,6 +36,7 @@ def _after_clock_was_set_back(session: Session, now: datetime) -> None:
     """Short waits were dated by the old clock, and would last until the new one has caught up."""
     session.exec(update(Look).where(col(Look.moved_at) > now).values(moved_at=now))
     session.exec(update(Outbox).where(col(Outbox.not_before) > now).values(not_before=now))
+    session.exec(update(Channel).where(col(Channel.retry_at) > now).values(retry_at=None))
     session.exec(update(Following).where(col(Following.unconfirmed_since) > now).values(unconfirmed_since=now))
     soon = (col(Look.priority) == Priority.POLL) | col(Look.for_scan)
     session.exec(update(Look).where(soon, col(Look.due_at) > now).values(due_at=now))
@@ -75,6 +77,7 @@ def figures(session: Session, now: datetime, period: timedelta) -> Figures:
     return Figures(
         outbox_depth=session.exec(select(func.count()).select_from(Outbox)).one(),
         oldest_queued_at=oldest,
+        damaged_channels=session.exec(select(func.count()).where(col(Seen.key).startswith("event:damage:"))).one(),
         delay=delay(session, now, period),
         paused_channels=session.exec(select(func.count()).where(col(Channel.paused_by).is_not(None))).one(),
         failing_repositories={kind: count for kind, count in session.exec(failures) if kind},

@@ -60,10 +60,14 @@ def namesakes(session: Session, repo: facts.Repository) -> Sequence[Repository]:
 
 
 def repo_id_named(session: Session, channel: str, name: str) -> int | None:
-    query = (
-        select(Repository.id).join(Watch).where(Watch.channel == channel, func.lower(Repository.name) == name.lower())
-    )
-    return session.exec(query).first()
+    is_named = or_(func.lower(Repository.name) == name.lower(), func.lower(Watch.known_as) == name.lower())
+    query = select(Repository.id).join(Watch).where(Watch.channel == channel, is_named)
+    return session.exec(query.order_by(func.lower(Repository.name) != name.lower())).first()
+
+
+def known_as(session: Session, channel: str, repo_id: int) -> str | None:
+    query = select(Watch.known_as).where(Watch.channel == channel, Watch.repo_id == repo_id)
+    return session.exec(query.where(col(Watch.known_as).is_not(None))).first()
 
 
 def add(
@@ -86,6 +90,7 @@ def add(
     session.flush()
     watch = watch or Watch(channel=channel, repo_id=repo.id, number=number, created_at=now)
     watch.muted, watch.created_at, watch.had_first_look = False, now, False
+    watch.known_as = repo.name
     session.add(watch)
     if number != WHOLE_REPOSITORY:
         looks.wake(session, repo.id, number, now)
@@ -98,6 +103,7 @@ def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: d
         return None
     heir = Watch(channel=watch.channel, repo_id=repo_id, number=number, created_at=watch.created_at)
     heir.had_first_look = True
+    heir.known_as = watch.known_as if repo_id == watch.repo_id else None
     session.add(heir)
     looks.wake(session, repo_id, number, now)
     return heir

@@ -3,7 +3,8 @@ from datetime import time
 
 import pytest
 
-from bot.commands.digest import parse_schedule
+from bot.commands.schedules import parse_schedule
+from bot.commands.typed import words_of
 from bot.demo import slack_requests
 from bot.turns import COMMANDS_PER_MINUTE
 from jobs.preferences import EVERY_DAY, Schedule
@@ -55,7 +56,7 @@ async def test_a_card_says_things_in_order(stage):
         ("digest 25:00", "25:00 is not a time"),
         ("digest 9:00 Mars/Olympus", "Mars/Olympus is not a time"),
         ("digest 9:00 10:00", "10:00 is not a time"),
-        ("<" * 5000, "There is no"),
+        ("<" * 4000, "There is no"),
     ],
 )
 async def test_answers(stage, typed, answer):
@@ -74,7 +75,7 @@ async def test_answers(stage, typed, answer):
     ],
 )
 def test_schedules_as_people_type_them(typed, expected):
-    assert parse_schedule(typed.split(), Schedule()) == expected
+    assert parse_schedule(words_of(typed), Schedule()) == expected
 
 
 async def test_watching_where_the_bot_cannot_post(stage):

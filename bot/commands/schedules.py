@@ -1,0 +1,101 @@
+"""Times, days and zones as people write them, in English and Japanese."""
+
+import re
+from collections.abc import Iterator
+from datetime import time
+
+from bot.commands.call import refusal
+from jobs.preferences import EVERY_DAY, WEEKDAYS, Schedule
+from jobs.zones import find_zone, looks_like_a_zone
+
+_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_JAPANESE_DAYS = "月火水木金土日"
+_WEEKEND = (5, 6)
+_DAY_SETS = {
+    **dict.fromkeys(("weekdays", "weekday", "平日"), WEEKDAYS),
+    **dict.fromkeys(("weekends", "weekend", "週末"), _WEEKEND),
+    **dict.fromkeys(("daily", "everyday", "every day", "毎日", "毎朝"), EVERY_DAY),
+}
+_END = r"(?![a-z0-9/_])"
+_ENGLISH_DAY = "(?:mon|tues?|wed(?:nes)?|thu(?:rs?)?|fri|sat(?:ur)?|sun)(?:days?)?"
+_DAY = rf"(?:{_ENGLISH_DAY}{_END}|[{_JAPANESE_DAYS}](?!本)(?:曜日?)?)"
+_PART = re.compile(
+    rf"""
+    (?P<day_set>{"|".join(map(re.escape, _DAY_SETS))}){_END.replace("0-9", "")}
+    | (?P<first>{_DAY}) (?:\s*(?:[-–~〜ー]|から|to|through)\s* (?P<last>{_DAY}) (?:まで)?)?
+    | (?P<noon>noon{_END}|正午)
+    | (?P<before>午前|午後|朝|夕方|夜)? (?P<hour>[0-9]{{1,2}})
+      (?: [:.](?P<minute>[0-9]{{2}}) | 時 (?:(?P<minutes>[0-9]{{1,2}})分? | (?P<half>半))? )?
+      (?: \s*(?P<after>[ap])\.?m\b\.? | (?![a-z0-9:]) )
+    | (?P<filler>(?:on|at|in|every|and|time){_END} | [,、・&とのに] | 毎週)
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+_MOST_WORDS_IN_A_ZONE = 3
+
+
+def parse_schedule(arguments: list[str], current: Schedule) -> Schedule:
+    """A time, a zone and days, in any order. What is left out stays as it is."""
+    changes: dict[str, object] = {}
+    days: set[int] = set()
+    for text, value in _parts(" ".join(arguments)):
+        if isinstance(value, tuple):
+            days.update(value)
+            changes["days"] = tuple(sorted(days))
+            continue
+        name = "at" if isinstance(value, time) else "zone"
+        if changes.setdefault(name, value) != value:
+            raise refusal("digest.not_understood", text=text)
+    return current.model_copy(update=changes)
+
+
+def _parts(text: str) -> Iterator[tuple[str, time | tuple[int, ...] | str]]:
+    while text := text.lstrip():
+        match = _PART.match(text)
+        if match is None:
+            named, zone = _zone_at_start(text)
+            yield named, zone
+            text = text[len(named) :]
+            continue
+        if not match["filler"]:
+            yield match[0], _days(match) or _time(match)
+        text = text[match.end() :]
+
+
+def _zone_at_start(text: str) -> tuple[str, str]:
+    """The longest run of words that names a zone, such as "New York"."""
+    ends = [word.end() for word in re.finditer(r"日本時間|[^\s,、]+", text)][:_MOST_WORDS_IN_A_ZONE]
+    for end in reversed(ends):
+        if zone := find_zone(text[:end]):
+            return text[:end], zone
+    word = text[: ends[0]]
+    raise refusal("command.zone_unclear" if looks_like_a_zone(word) else "digest.not_understood", text=word)
+
+
+def _days(match: re.Match[str]) -> tuple[int, ...]:
+    if match["day_set"]:
+        return _DAY_SETS[match["day_set"].lower()]
+    if not match["first"]:
+        return ()
+    start = _day(match["first"])
+    end = _day(match["last"] or match["first"])
+    return tuple((start + step) % 7 for step in range((end - start) % 7 + 1))
+
+
+def _day(name: str) -> int:
+    if name[0] in _JAPANESE_DAYS:
+        return _JAPANESE_DAYS.index(name[0])
+    return [day[:3] for day in _DAY_NAMES].index(name[:3].lower())
+
+
+def _time(match: re.Match[str]) -> time:
+    if match["noon"]:
+        return time(12)
+    hour = int(match["hour"])
+    minute = 30 if match["half"] else int(match["minute"] or match["minutes"] or 0)
+    half_of_day = (match["after"] or match["before"] or "").lower()
+    is_afternoon = half_of_day in ("p", "午後", "夕方", "夜")
+    is_contradictory = hour > 12 and bool(half_of_day) and (not is_afternoon or half_of_day == "p")
+    if hour > 23 or minute > 59 or is_contradictory or (half_of_day, hour) == ("夜", 12):
+        raise refusal("digest.not_understood", text=match[0])
+    return time(hour % 12 + 12 * is_afternoon if half_of_day else hour, minute)
