@@ -33,7 +33,7 @@ log = structlog.get_logger()
 # While many tasks are being read, alerts wait this long at most for the rest, so that a flood becomes one summary.
 _GATHER = timedelta(seconds=5)
 _REMEMBERED_PULLS = 20_000
-_COSTLY = (FailureKind.NETWORK, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
+_COSTLY = (FailureKind.NETWORK, FailureKind.PROXY_FAILED, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
 
 
 class Looker:
