@@ -11,8 +11,8 @@ from bot.slack.api import NO_UNFURLING, Json, SlackApi
 from bot.slack.sharing import Sharing
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
-from jobs.messages import Alert
-from jobs.messenger import DeliveryError, Envelope, Posted, Trouble
+from jobs.delivery.destination import DeliveryError, Envelope, Posted, Trouble
+from jobs.model.messages import Alert
 
 log = structlog.get_logger()
 

@@ -19,7 +19,7 @@ from bot.slack.socket import Socket
 from bot.web.health import Health
 from bot.web.routes import build_site
 from gtp_reader.clock import Clock
-from jobs.messenger import DeliveryError
+from jobs.delivery.destination import DeliveryError
 from jobs.scheduler import Scheduler
 
 log = structlog.get_logger()

@@ -15,9 +15,9 @@ from gtp_reader.network import NETWORK_SETTINGS, UnusableProxyError
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.settings import ApiUrl, ReaderSettings, Token
+from jobs.model.timing import Timing
 from jobs.store.database import parse_url
-from jobs.timing import Timing
-from jobs.watching import StandingWatch
+from jobs.watches.lifecycle import StandingWatch
 
 _PRIVATE_REPO = re.compile(r"[\w-]+/([\w.-]+|\*)", re.ASCII)
 _CHANNEL_ID = re.compile(r"[CGD][A-Z0-9]{2,}")

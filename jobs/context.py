@@ -14,8 +14,8 @@ from gtp_reader.github.listings import Listings
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.source import Source
 from gtp_reader.protocol.urls import IssueRef
+from jobs.model.timing import Timing
 from jobs.store.database import Database
-from jobs.timing import Timing
 
 _REMEMBERED_ALLOWANCES = 5000
 

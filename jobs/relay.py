@@ -5,20 +5,20 @@ from contextlib import suppress
 
 import structlog
 
-from jobs import digest, notices
-from jobs.background import Background
+from jobs.access import note_access, sight_of
+from jobs.alerts import digest, timed
 from jobs.context import Context
-from jobs.hints import Hints
-from jobs.looking import Looker
-from jobs.messenger import DeliveryError, Messenger
-from jobs.outbox import Sender
-from jobs.poll import Poller
+from jobs.delivery.destination import DeliveryError, Messenger
+from jobs.delivery.sender import Sender
+from jobs.polling.poller import Poller
+from jobs.polling.refresh import Looker
+from jobs.polling.sweep import Background
+from jobs.polling.webhooks import Hints
 from jobs.running import Running, wait_for
-from jobs.store import looks, upkeep, watches
+from jobs.store import refreshes, upkeep, watches
 from jobs.store.page_cache import StoredCache
 from jobs.store.tables import Delay
-from jobs.visibility import note_access, sight_of
-from jobs.watching import StandingWatch, apply_standing
+from jobs.watches.lifecycle import StandingWatch, apply_standing
 
 log = structlog.get_logger()
 
@@ -54,7 +54,7 @@ class Relay:
         context = self.context
         if isinstance(context.cache, StoredCache):
             await context.cache.load()
-        await context.database.write(looks.review_after_upgrade, context.clock.now())
+        await context.database.write(refreshes.review_after_upgrade, context.clock.now())
 
     def step_down(self) -> None:
         if isinstance(self.context.cache, StoredCache):
@@ -97,7 +97,7 @@ class Relay:
     async def do_chores(self) -> None:
         context, now = self.context, self.context.clock.now()
         await context.database.write(digest.queue_due_digests, now)
-        await context.database.write(notices.queue_notices, now)
+        await context.database.write(timed.queue_notices, now)
         if given_up := await context.database.write(upkeep.prune, now):
             log.error("gave up messages that could not be sent in time", count=given_up, days=upkeep.KEEP_UNSENT.days)
         context.wake_sender()

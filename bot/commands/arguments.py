@@ -5,8 +5,8 @@ import re
 from bot.commands.call import Call, refusal
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
+from jobs.access import sight_of
 from jobs.store import tasks, watches
-from jobs.visibility import sight_of
 
 _NUMBER = re.compile(r"(?:issue ?)?#? ?([0-9]+)", re.IGNORECASE)
 

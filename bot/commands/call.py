@@ -11,7 +11,7 @@ from bot.slack.api import is_external
 from bot.views.blocks import View
 from bot.views.document import Document, paragraph
 from bot.views.wording import Words
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
 from jobs.store import channels
 from jobs.store.database import StoreError
 

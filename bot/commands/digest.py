@@ -10,10 +10,10 @@ from bot.views.document import Document, paragraph
 from bot.views.preferences import date_line, schedule_line
 from bot.views.wording import Words
 from gtp_reader.github.pacing import Priority
-from jobs.digest import compose
-from jobs.preferences import Schedule
+from jobs.access import confirmed, sight_of
+from jobs.alerts.digest import compose
+from jobs.model.preferences import Schedule
 from jobs.store import channels
-from jobs.visibility import confirmed, sight_of
 
 
 async def digest(call: Call, arguments: list[str]) -> Answer:

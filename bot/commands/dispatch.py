@@ -15,7 +15,7 @@ from bot.readings import TooBusyError
 from bot.turns import COMMANDS_PER_MINUTE
 from bot.views.guide import help_page
 from gtp_reader.protocol.targets import parse_target
-from jobs.messenger import DeliveryError
+from jobs.delivery.destination import DeliveryError
 from jobs.store.database import StoreError
 
 log = structlog.get_logger()

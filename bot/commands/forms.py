@@ -12,8 +12,8 @@ from bot.views.buttons import Action, Subject
 from bot.views.document import Buttons, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.urls import IssueRef
-from jobs.messenger import DeliveryError
-from jobs.preferences import Schedule
+from jobs.delivery.destination import DeliveryError
+from jobs.model.preferences import Schedule
 from jobs.store import channels
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from bot.commands.call import Answer, Call
 from bot.views.overview import overview
 from gtp_reader.github.pacing import Priority
-from jobs.overview import gather
+from jobs.access import confirmed, sight_of
 from jobs.store import upkeep
-from jobs.visibility import confirmed, sight_of
+from jobs.watches.overview import gather
 
 
 async def list_watches(call: Call, arguments: list[str]) -> Answer:

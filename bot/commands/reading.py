@@ -14,9 +14,9 @@ from gtp_reader.protocol.report import Report, assess, private_repos
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import settle
-from jobs import recording
+from jobs.alerts.transitions import Reading
 from jobs.context import Context
-from jobs.transitions import Reading
+from jobs.polling import results
 
 T = TypeVar("T")
 
@@ -75,5 +75,5 @@ async def look_up(call: Call, ref: IssueRef, *, public: bool = False) -> Report:
 
 
 async def _record(context: Context, reading: Reading) -> None:
-    await context.database.write(recording.record, reading, context.timing)
+    await context.database.write(results.record, reading, context.timing)
     context.wake_sender()

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from datetime import time
 
 from bot.commands.call import refusal
-from jobs.preferences import EVERY_DAY, WEEKDAYS, Schedule
-from jobs.zones import find_zone, looks_like_a_zone
+from jobs.model.preferences import EVERY_DAY, WEEKDAYS, Schedule
+from jobs.model.zones import find_zone, looks_like_a_zone
 
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _JAPANESE_DAYS = "月火水木金土日"

@@ -9,8 +9,8 @@ from bot.views import buttons, card
 from bot.views.document import Document
 from bot.views.wording import Words
 from gtp_reader.protocol.urls import IssueRef
-from jobs.card import make_card
-from jobs.news import key_of
+from jobs.alerts.decide import key_of
+from jobs.model.card import make_card
 from jobs.store import tasks
 from jobs.store.database import StoreError
 

@@ -13,13 +13,13 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Facts, Failure, Issue, IssueRead, NoStateError, RepoRead, Repository
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
-from jobs import watching
-from jobs.card import BOUNDED, Card, make_card
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.model.card import BOUNDED, Card, make_card
+from jobs.model.zones import find_zone
 from jobs.store import channels, watches
 from jobs.store.tables import WHOLE_REPOSITORY
-from jobs.watching import Begun, Ended, Request
-from jobs.zones import find_zone
+from jobs.watches import lifecycle
+from jobs.watches.lifecycle import Begun, Ended, Request
 
 
 async def watch(call: Call, arguments: list[str]) -> Answer:
@@ -90,7 +90,7 @@ async def _repository(call: Call, target: RepoRef) -> Repository:
 
 async def _begin(call: Call, request: Request, target: IssueRef | RepoRef) -> Begun:
     try:
-        return await watching.begin(call.services.context, request)
+        return await lifecycle.begin(call.services.context, request)
     except GitHubError as error:
         raise _unreadable(Failure(error.kind, target.url, error.status, reason=error.reason), target) from None
     except watches.TooManyWatchesError:
@@ -134,9 +134,9 @@ async def end_watch(call: Call, target: IssueRef | RepoRef, repo_id: int | None 
     context = call.services.context
     number = target.number if isinstance(target, IssueRef) else WHOLE_REPOSITORY
     repo_id = repo_id or await context.database.read(watches.repo_id_named, call.channel, target.repo)
-    ended = await context.database.write(watching.end, call.channel, repo_id or 0, number, context.clock.now())
+    ended = await context.database.write(lifecycle.end, call.channel, repo_id or 0, number, context.clock.now())
     if ended is Ended.NOT_WATCHED and (moved := await _present_place(call, target)):
-        ended = await context.database.write(watching.end, call.channel, *moved, context.clock.now())
+        ended = await context.database.write(lifecycle.end, call.channel, *moved, context.clock.now())
     is_change = ended in (Ended.REMOVED, Ended.MUTED)
     return Answer(saying(f"unwatch.{ended.name.lower()}", user=call.user, url=target.url), public=is_change)
 

@@ -21,7 +21,7 @@ from gtp_reader.protocol.drafting import (
 )
 from gtp_reader.protocol.facts import Failure
 from gtp_reader.protocol.records import is_text
-from jobs.card import Clipper
+from jobs.model.card import Clipper
 
 _CLIP = Clipper(most_items=30)
 

@@ -12,7 +12,7 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.targets import parse_target
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import read_report
-from jobs.card import WHOLE, make_card
+from jobs.model.card import WHOLE, make_card
 
 _AT_ONCE = 6
 

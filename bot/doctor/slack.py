@@ -7,7 +7,7 @@ from bot.doctor.database import Watched
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from bot.slack.api import EVENTS, SCOPES, TOKEN_REFUSED, SlackApi, has_the_bot, is_external
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
 
 _ESSENTIAL_SCOPES = ("commands", "chat:write")
 

@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from gtp_reader.clock import Clock
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
 
 Json = dict[str, Any]
 

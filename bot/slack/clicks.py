@@ -17,7 +17,7 @@ from bot.views.document import Document, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.targets import parse_target
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import make_card
+from jobs.model.card import make_card
 from jobs.store import tasks
 
 

@@ -7,11 +7,11 @@ from bot.services import Services
 from bot.slack.payloads import HomeOpened
 from bot.views import blocks, guide
 from gtp_reader.github.pacing import Priority
-from jobs.digest import compose
-from jobs.messages import DigestRow
-from jobs.messenger import DeliveryError
+from jobs.access import confirmed, sight_of
+from jobs.alerts.digest import compose
+from jobs.delivery.destination import DeliveryError
+from jobs.model.messages import DigestRow
 from jobs.store import channels, watches
-from jobs.visibility import confirmed, sight_of
 
 
 async def on_home_opened(services: Services, event: HomeOpened) -> None:

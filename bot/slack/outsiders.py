@@ -2,7 +2,7 @@
 
 from bot.commands.call import Call, RefusedError, refusal, slack_failure
 from bot.slack.api import SlackApi
-from jobs.messenger import DeliveryError
+from jobs.delivery.destination import DeliveryError
 
 
 async def require_colleague(call: Call, team_id: str | None, enterprise_id: str | None = None) -> None:

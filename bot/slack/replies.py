@@ -8,7 +8,7 @@ from bot.commands.call import Answer, Call
 from bot.commands.dispatch import Reply
 from bot.slack.api import NO_UNFURLING, Json
 from bot.views import blocks
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
 
 log = structlog.get_logger()
 

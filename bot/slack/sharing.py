@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bot.slack.api import SlackApi, is_external
 from gtp_reader.clock import Clock
-from jobs.messenger import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, Trouble
 
 _MINUTE = 60
 # A stale "not shared" would show private work to outsiders, so it lasts only for a burst of posts.

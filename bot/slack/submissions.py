@@ -20,7 +20,7 @@ from bot.views.modals import InvalidInputError, Origin
 from bot.views.wording import Words
 from gtp_reader.protocol.preflight import preflight
 from gtp_reader.protocol.urls import IssueRef, parse_issue
-from jobs.messenger import DeliveryError
+from jobs.delivery.destination import DeliveryError
 from jobs.store import channels
 from jobs.store.database import StoreError
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text, with_spans
 from bot.views.wording import Room, Words
-from jobs.preferences import GROUP_MENTIONS
+from jobs.model.preferences import GROUP_MENTIONS
 
 Json = dict[str, Any]
 View = Callable[[Words], Document]

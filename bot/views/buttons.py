@@ -6,7 +6,7 @@ from bot.views.document import Button, Buttons
 from bot.views.wording import Words
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import Card, Data
+from jobs.model.card import Card, Data
 
 
 class Action(StrEnum):

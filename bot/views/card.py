@@ -6,7 +6,7 @@ from bot.views.document import Document, Items, Line, Paragraph, Span, Verbatim,
 from bot.views.wording import Words, safe_url
 from gtp_reader.protocol.recovery import WayKind
 from gtp_reader.protocol.vocabulary import FINISHED, NextAction, State
-from jobs.card import Card, Condition, Note, WayOut
+from jobs.model.card import Card, Condition, Note, WayOut
 
 
 def is_frozen(card: Card) -> bool:

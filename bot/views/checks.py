@@ -11,7 +11,7 @@ from gtp_reader.protocol.preflight import Preflight, Projection
 from gtp_reader.protocol.records import RecordError
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import WHOLE, make_card
+from jobs.model.card import WHOLE, make_card
 
 
 def explain(words: Words, error: RecordError) -> Line:

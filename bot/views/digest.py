@@ -8,7 +8,7 @@ from bot.views.document import Document, Line, join, paragraph
 from bot.views.preferences import date_line
 from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
-from jobs.messages import Digest, DigestRow, Section
+from jobs.model.messages import Digest, DigestRow, Section
 
 _NEEDS_A_PERSON = (Section.HALTED, Section.AWAITING_MERGE, Section.QUIET, Section.UNREADABLE)
 _MOST_CALM_NAMES = 30

@@ -7,7 +7,7 @@ from bot.views.card import bold
 from bot.views.digest import sections
 from bot.views.document import Document, Items, Span, join, paragraph
 from bot.views.wording import Words
-from jobs.messages import DigestRow, Section
+from jobs.model.messages import DigestRow, Section
 
 _TOPICS = ("status", "watch", "unwatch", "list", "digest", "digest_time", "check", "settings")
 

@@ -17,7 +17,7 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import NextAction, State
-from jobs.card import WHOLE
+from jobs.model.card import WHOLE
 
 Json = dict[str, Any]
 

@@ -12,10 +12,10 @@ from bot.views.preferences import settings_changed
 from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
-from jobs import messages
-from jobs.messages import Alert, Occasion, RootUpdate, Row
-from jobs.messenger import Envelope
-from jobs.preferences import PINGS_AN_HOUR
+from jobs.delivery.destination import Envelope
+from jobs.model import messages
+from jobs.model.messages import Alert, Occasion, RootUpdate, Row
+from jobs.model.preferences import PINGS_AN_HOUR
 
 _BRIEF = (Occasion.CLEARED, Occasion.REOPENED, Occasion.REMINDER, Occasion.GONE_QUIET)
 

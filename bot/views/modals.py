@@ -9,9 +9,9 @@ from bot.views import blocks
 from bot.views.blocks import Json, View, plain_text
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.urls import IssueRef
-from jobs.card import Data
-from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule
-from jobs.zones import find_zone
+from jobs.model.card import Data
+from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule
+from jobs.model.zones import find_zone
 
 CHECK = "gtp_check"
 SETTINGS = "gtp_settings"

@@ -10,9 +10,9 @@ from bot.views.preferences import schedule_line
 from bot.views.rows import failure_detail, state_detail, task_list
 from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
-from jobs.messages import Row
-from jobs.overview import Overview
+from jobs.model.messages import Row
 from jobs.store.tables import Delay
+from jobs.watches.overview import Overview
 
 # A delay of more periods than this is worth a warning.
 _BEHIND = 4

@@ -4,8 +4,8 @@ from datetime import date
 
 from bot.views.document import Document, Items, Line, Span, paragraph
 from bot.views.wording import Listed, Words
-from jobs.messages import SettingsChanged
-from jobs.preferences import EVERY_DAY, GROUP_MENTIONS, WEEKDAYS, Preferences, Schedule
+from jobs.model.messages import SettingsChanged
+from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, WEEKDAYS, Preferences, Schedule
 
 
 def schedule_line(words: Words, schedule: Schedule) -> Line:

@@ -10,7 +10,7 @@ from bot.views.card import tokens
 from bot.views.document import Dense, Document, Items, Line, Span, join
 from bot.views.wording import Words, safe_url
 from gtp_reader.protocol.vocabulary import NextAction, State
-from jobs.messages import Row
+from jobs.model.messages import Row
 
 R = TypeVar("R", bound=Row)
 

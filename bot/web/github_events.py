@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 
 from bot.services import Services
 from bot.web.bodies import MAX_WEBHOOK_BYTES, read_body
-from jobs.hints import Hint
+from jobs.polling.webhooks import Hint
 
 Number = Annotated[int, Field(gt=0, lt=2**63)]
 Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]

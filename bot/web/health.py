@@ -12,7 +12,7 @@ from prometheus_client.registry import Collector
 
 from bot.services import Services
 from gtp_reader.protocol.vocabulary import State
-from jobs.background import STUCK_AFTER
+from jobs.polling.sweep import STUCK_AFTER
 from jobs.scheduler import Scheduler
 from jobs.store import upkeep
 from jobs.store.database import StoreError

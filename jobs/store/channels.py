@@ -9,9 +9,9 @@ from sqlalchemy import update
 from sqlalchemy.exc import DBAPIError
 from sqlmodel import Session, col, select
 
-from jobs.messages import DataDamaged, SettingsChanged
-from jobs.preferences import Preferences, Schedule, load_preferences
-from jobs.store import queue, upkeep
+from jobs.model.messages import DataDamaged, SettingsChanged
+from jobs.model.preferences import Preferences, Schedule, load_preferences
+from jobs.store import outbox, upkeep
 from jobs.store.tables import Channel, DigestRun, Outbox
 
 log = structlog.get_logger()
@@ -55,7 +55,7 @@ def report_damage(session: Session, channel_id: str, now: datetime) -> None:
     """Tell the channel, once a day at most."""
     if upkeep.is_first_sighting(session, f"damage:{channel_id}", now):
         log.error("a channel's stored data is damaged", channel=channel_id)
-        queue.add(session, channel_id, DataDamaged(), now)
+        outbox.add(session, channel_id, DataDamaged(), now)
 
 
 def pinged_at(session: Session, channel_id: str) -> str:
@@ -85,7 +85,7 @@ def change_preferences(
     after = before.model_copy(update=edits) if has_schedule(session, channel_id) else chosen
     save_preferences(session, channel_id, after, now)
     if before != after:
-        queue.add(session, channel_id, SettingsChanged(user=user, before=before, after=after), now)
+        outbox.add(session, channel_id, SettingsChanged(user=user, before=before, after=after), now)
 
 
 def set_digest(session: Session, channel_id: str, schedule: Schedule | None, now: datetime) -> datetime | None:

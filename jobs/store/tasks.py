@@ -10,10 +10,10 @@ from sqlmodel import Session, col, select
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import Card, failure_key
-from jobs.messages import RootUpdate, Row, row_of
-from jobs.store import looks, queue, watches
-from jobs.store.looks import same_task
+from jobs.model.card import Card, failure_key
+from jobs.model.messages import RootUpdate, Row, row_of
+from jobs.store import outbox, refreshes, watches
+from jobs.store.refreshes import same_task
 from jobs.store.tables import Following, LastVerdict, Look, LookKind, Repository, Watch
 
 
@@ -105,11 +105,11 @@ def take_halt(
         last = session.get(LastVerdict, (repo_id, number))
         card = card_of(last) if last and not following.unconfirmed_key else None
         if card and card.state is State.HALT:
-            queue.add(session, channel, RootUpdate(card=card, task_key=key), now)
+            outbox.add(session, channel, RootUpdate(card=card, task_key=key), now)
         elif following.root_signature:
             # The last verdict is not what the channel was told. The next read draws the root.
             following.root_signature = ""
-            looks.request(session, repo_id, number, now, Priority.POLL)
+            refreshes.request(session, repo_id, number, now, Priority.POLL)
     return following.owner
 
 

@@ -8,7 +8,7 @@ from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol import facts
-from jobs.store import channels, looks
+from jobs.store import channels, refreshes
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Outbox, Repository, Watch
 
 MAX_WATCHES = 500
@@ -93,7 +93,7 @@ def add(
     watch.known_as = repo.name
     session.add(watch)
     if number != WHOLE_REPOSITORY:
-        looks.wake(session, repo.id, number, now)
+        refreshes.wake(session, repo.id, number, now)
     return watch, True
 
 
@@ -105,7 +105,7 @@ def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: d
     heir.had_first_look = True
     heir.known_as = watch.known_as if repo_id == watch.repo_id else None
     session.add(heir)
-    looks.wake(session, repo_id, number, now)
+    refreshes.wake(session, repo_id, number, now)
     return heir
 
 
@@ -155,11 +155,11 @@ def forget_unwatched(session: Session, repo_id: int) -> None:
     session.flush()
     for told in (Following, Outbox):
         session.exec(delete(told).where(col(told.repo_id) == repo_id, ~covers(told.channel, told.repo_id, told.number)))
-    followed = exists().where(looks.same_task(Following, LastVerdict))
+    followed = exists().where(refreshes.same_task(Following, LastVerdict))
     session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~followed))
     if not session.exec(select(Watch).where(Watch.repo_id == repo_id)).first():
         session.exec(delete(Look).where(col(Look.repo_id) == repo_id))
         session.exec(delete(Repository).where(col(Repository.id) == repo_id))
-    elif not looks.is_tracked(session, repo_id, WHOLE_REPOSITORY):
-        watched = exists().where(looks.same_task(Watch, Look))
+    elif not refreshes.is_tracked(session, repo_id, WHOLE_REPOSITORY):
+        watched = exists().where(refreshes.same_task(Watch, Look))
         session.exec(delete(Look).where(col(Look.repo_id) == repo_id, col(Look.kind) != LookKind.PULL, ~watched))

@@ -7,7 +7,7 @@ from bot.commands.schedules import parse_schedule
 from bot.commands.typed import words_of
 from bot.demo import slack_requests
 from bot.turns import COMMANDS_PER_MINUTE
-from jobs.preferences import EVERY_DAY, Schedule
+from jobs.model.preferences import EVERY_DAY, Schedule
 from jobs.store import watches
 from tests.support.slack import dump, execute, text_of, watch, working
 

@@ -9,7 +9,7 @@ from bot.commands.dispatch import parse
 from bot.commands.schedules import parse_schedule
 from bot.commands.typed import words_of
 from bot.demo import slack_requests
-from jobs.preferences import EVERY_DAY, WEEKDAYS, Schedule
+from jobs.model.preferences import EVERY_DAY, WEEKDAYS, Schedule
 from tests.support.slack import execute, text_of, watch, working
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from gtp_reader.github.source import Source
 from gtp_reader.read import read_report
-from jobs.news import key_of
+from jobs.alerts.decide import key_of
 from tests.support.histories import ACTS
 from tests.support.slack import execute, watch
 

@@ -3,8 +3,8 @@ from datetime import UTC, datetime, time, timedelta
 import pytest
 
 from bot.demo.world import Fault
-from jobs.digest import queue_due_digests
-from jobs.preferences import EVERY_DAY, Schedule
+from jobs.alerts.digest import queue_due_digests
+from jobs.model.preferences import EVERY_DAY, Schedule
 from tests.support.slack import dump, text_of, watch, working
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from bot.demo.clock import A_MONDAY_MORNING as NOW
 from gtp_reader.protocol.vocabulary import State
-from jobs.news import News, Sighting, Told, Watching, decide
+from jobs.alerts.decide import News, Sighting, Told, Watching, decide
 
 POLL, HOUR = timedelta(seconds=30), timedelta(hours=1)
 SETTLED = Watching(NOW - HOUR)

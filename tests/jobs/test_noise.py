@@ -1,7 +1,7 @@
 """Anyone can comment on a public issue."""
 
 from gtp_reader.protocol.carrier import MARKER
-from jobs.preferences import PINGS_AN_HOUR
+from jobs.model.preferences import PINGS_AN_HOUR
 from tests.support.slack import configure, pings, text_of, watch, working
 
 

@@ -5,7 +5,6 @@ import re
 import pytest
 from structlog.testing import capture_logs
 
-from jobs.store import queue
 from jobs.store.database import StoreError
 from tests.support.slack import dump, execute, pings, text_of, watch, working
 

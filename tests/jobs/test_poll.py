@@ -8,7 +8,7 @@ import pytest
 
 from bot.demo.agent import CONDITIONS
 from bot.demo.world import Fault
-from jobs.hints import Hint
+from jobs.polling.webhooks import Hint
 from tests.support.keys import app_key
 from tests.support.slack import dump, execute, notices, text_of, watch, working
 
@@ -274,7 +274,7 @@ async def test_a_finished_task_that_becomes_unreadable_keeps_quiet(stage):
 async def test_a_fault_of_ours_in_one_task_is_told_as_unreadable(stage, monkeypatch):
     agent = working(stage)
     await watch(stage, agent)
-    monkeypatch.setattr("jobs.transitions.make_card", None)
+    monkeypatch.setattr("jobs.alerts.transitions.make_card", None)
     agent.stop()
     await stage.poll()
     await stage.wait(minutes=31)
@@ -293,7 +293,7 @@ async def test_equal_hints_are_merged_before_they_reach_the_database(stage, monk
     agent = working(stage)
     await watch(stage, agent)
     woken = []
-    monkeypatch.setattr("jobs.store.looks.wake_issue", lambda *arguments: woken.append(arguments) or [])
+    monkeypatch.setattr("jobs.store.refreshes.wake_issue", lambda *arguments: woken.append(arguments) or [])
     for _ in range(500):
         stage.services.relay.hints.take(Hint(agent.repo.id, agent.number))
     await stage.services.relay.hints.running.finish()

@@ -5,8 +5,8 @@ import zlib
 import pytest
 
 from bot.demo import slack_requests
-from jobs.messages import Damaged
-from jobs.store import queue
+from jobs.model.messages import Damaged
+from jobs.store import outbox
 from tests.support.slack import configure, dump, execute, notices, pings, text_of, watch, working
 
 
@@ -121,11 +121,11 @@ async def test_a_paused_channels_backlog_is_not_loaded(stage, monkeypatch):
 
     def fill(session):
         for _ in range(600):
-            queue.add(session, "C0TASKS", Damaged(), stage.clock.now())
+            outbox.add(session, "C0TASKS", Damaged(), stage.clock.now())
 
     await stage.services.context.database.write(fill)
     loaded = []
-    pending = queue.pending
+    pending = outbox.pending
     monkeypatch.setattr(queue, "pending", lambda *arguments: loaded.extend(rows := pending(*arguments)) or rows)
     await stage.services.relay.send()
     assert 0 < len(loaded) < 250

@@ -24,7 +24,7 @@ from urllib.parse import quote, unquote
 
 from bot.views.document import Line, Span, join, plain
 from gtp_reader.protocol.urls import WEB
-from jobs.card import Note
+from jobs.model.card import Note
 
 LANGUAGES = ("en", "ja")
 

@@ -7,7 +7,7 @@ from bot.demo.world import Fault
 from bot.views import buttons
 from bot.views.wording import Words
 from gtp_reader.protocol.carrier import MARKER
-from jobs.card import make_card
+from jobs.model.card import make_card
 from tests.support.histories import play
 from tests.support.reading import report
 

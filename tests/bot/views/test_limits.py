@@ -11,10 +11,10 @@ from bot.demo.slack_limits import nodes, refusal_of_message, refusal_of_view
 from bot.views import blocks, buttons, card, checks, guide, json_output, messages, modals
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.preflight import preflight
-from jobs import messages as stored
-from jobs.card import make_card
-from jobs.messenger import Envelope
-from jobs.preferences import AlertKind, Preferences
+from jobs.delivery.destination import Envelope
+from jobs.model import messages as stored
+from jobs.model.card import make_card
+from jobs.model.preferences import AlertKind, Preferences
 from tests.support.corpus import COMMENTS, ISSUES, name_of, ref_of, world_of
 from tests.support.histories import play
 from tests.support.reading import apply, report, report_on

@@ -13,8 +13,8 @@ from gtp_reader.protocol.facts import FailureKind
 from gtp_reader.protocol.gates import Fact
 from gtp_reader.protocol.recovery import Action, WayKind
 from gtp_reader.protocol.vocabulary import Cause, HaltReason, State
-from jobs.messages import Section
-from jobs.preferences import AlertKind
+from jobs.model.messages import Section
+from jobs.model.preferences import AlertKind
 
 GROUPS = {
     "cause": Cause,

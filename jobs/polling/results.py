@@ -8,13 +8,13 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Failure, FailureKind
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.vocabulary import FINISHED
-from jobs import next_look
-from jobs.repositories import note_present
-from jobs.store import looks, tasks, watches
+from jobs.alerts.transitions import Reading, record_verdict
+from jobs.model.timing import Timing
+from jobs.polling import next_refresh
+from jobs.polling.repositories import note_present
+from jobs.store import refreshes, tasks, watches
 from jobs.store.tables import Following, LastVerdict, Look, LookKind
-from jobs.timing import Timing
-from jobs.transfers import follow_transfer
-from jobs.transitions import Reading, record_verdict
+from jobs.store.transfers import follow_transfer
 
 TaskId = tuple[int, int]
 
@@ -45,16 +45,16 @@ def record(session: Session, reading: Reading, timing: Timing, asked: TaskId | N
         if task and task.history.carriers:
             look.kind = LookKind.TASK
         retire = _may_retire(session, look, verdict.failure, task)
-        needed = next_look.after_failure(
+        needed = next_refresh.after_failure(
             look, verdict.failure, reading.report, reading.began, timing, may_retire=retire
         )
         _note_without_state(session, look, task, reading.began)
     else:
         again = record_verdict(session, reading, listeners, timing)
-        if looks.is_tracked(session, *found):
-            needed = next_look.after_verdict(look, reading.report, reading.began, timing, again=again)
+        if refreshes.is_tracked(session, *found):
+            needed = next_refresh.after_verdict(look, reading.report, reading.began, timing, again=again)
         else:
-            needed = next_look.after_nothing(look, reading.began, timing)
+            needed = next_refresh.after_nothing(look, reading.began, timing)
     _keep(session, look, needed)
 
 
@@ -64,21 +64,21 @@ def record_side_read(
     """The result for a pull request, with its branch, or for an issue without records."""
     look = session.get(Look, asked)
     if branch:
-        looks.wake_branch(session, asked[0], branch, began)
+        refreshes.wake_branch(session, asked[0], branch, began)
     if look is None or look.kind == LookKind.TASK:
         return
     if failure:
         retire = look.kind == LookKind.PULL or _may_retire(session, look, failure, None)
-        _keep(session, look, next_look.after_failure(look, failure, None, began, timing, may_retire=retire))
+        _keep(session, look, next_refresh.after_failure(look, failure, None, began, timing, may_retire=retire))
     elif look.kind == LookKind.PULL:
         _keep(session, look, look.moved_at is not None and look.moved_at > began)
     else:
-        _keep(session, look, next_look.after_nothing(look, began, timing))
+        _keep(session, look, next_refresh.after_nothing(look, began, timing))
 
 
 def record_unchanged_probe(session: Session, asked: TaskId, began: datetime, timing: Timing) -> None:
     if (look := session.get(Look, asked)) and look.probe:
-        next_look.after_unchanged_probe(look, began, timing)
+        next_refresh.after_unchanged_probe(look, began, timing)
 
 
 def _keep(session: Session, look: Look | None, needed: bool) -> None:
@@ -96,7 +96,7 @@ def _may_retire(session: Session, look: Look, failure: Failure, task: Task | Non
     if told and FINISHED.issuperset(told):
         return True
     is_closed = not task.issue.is_open if task else look.priority == Priority.SPARE
-    if looks.is_tracked(session, look.repo_id, look.number):
+    if refreshes.is_tracked(session, look.repo_id, look.number):
         return is_closed and failure.kind is FailureKind.BRANCH_MISSING
     if task is None and failure.kind in (FailureKind.NOT_FOUND, FailureKind.GONE, FailureKind.NOT_AN_ISSUE):
         return True
@@ -105,7 +105,7 @@ def _may_retire(session: Session, look: Look, failure: Failure, task: Task | Non
 
 def _note_without_state(session: Session, look: Look, task: Task | None, began: datetime) -> None:
     """No state is no change, but the task's branch must be known, so that its pull requests wake it."""
-    if not looks.is_tracked(session, look.repo_id, look.number):
+    if not refreshes.is_tracked(session, look.repo_id, look.number):
         return
     last = session.get(LastVerdict, (look.repo_id, look.number))
     if last is None:  # a placeholder, which keeps an emptied table from asking for this task for ever

@@ -12,11 +12,11 @@ from sqlmodel import Session
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
-from jobs import scan
 from jobs.context import Context
-from jobs.looking import Looker
+from jobs.polling import first_scan
+from jobs.polling.refresh import Looker
 from jobs.running import Running, wait_for
-from jobs.store import looks, watches
+from jobs.store import refreshes, watches
 from jobs.store.tables import Look, Repository
 
 log = structlog.get_logger()
@@ -100,14 +100,14 @@ class Background:
         advanced = False
         for watch in (watch for watch in scanning if watch.scan):
             try:
-                await scan.list_next_page(context, watch, repo, priority)
+                await first_scan.list_next_page(context, watch, repo, priority)
                 advanced = True
             except GitHubError as error:
                 if error.kind is not FailureKind.RATE_LIMITED:
                     log.warning("a first scan cannot list a page", repo_id=repo.id, cause=error.kind)
         advanced |= await self._read_batch(repo, priority, progress)
         for watch in scanning:
-            if await context.database.write(scan.conclude, watch, context.clock.now()):
+            if await context.database.write(first_scan.conclude, watch, context.clock.now()):
                 context.wake_sender()
                 advanced = True
         return advanced
@@ -115,7 +115,7 @@ class Background:
     async def _read_batch(self, repo: Repository, priority: Priority, progress: _Progress) -> bool:
         context = self._context
         stored = Priority.SPARE if priority is Priority.SPARE else Priority.BACKGROUND
-        due = await context.database.read(looks.due, repo.id, stored, context.clock.now(), _BATCH)
+        due = await context.database.read(refreshes.due, repo.id, stored, context.clock.now(), _BATCH)
         started = [task for look in due if (task := self._looker.start(repo.name, look, priority))]
         if not started:
             return False
@@ -123,7 +123,7 @@ class Background:
             task.add_done_callback(partial(self._note_read, progress))
         await wait_for(started)
         # Reads that could not be recorded are still due; going straight on would spend the budget on them.
-        left = await context.database.read(looks.due, repo.id, stored, context.clock.now(), _BATCH)
+        left = await context.database.read(refreshes.due, repo.id, stored, context.clock.now(), _BATCH)
         return not _turns(due) <= _turns(left)
 
     def _note_read(self, progress: _Progress, _: asyncio.Task[None]) -> None:
@@ -138,7 +138,9 @@ def _turns(due: Sequence[Look]) -> set[object]:
 def _find_work(session: Session, now: datetime) -> tuple[list[tuple[Repository, Priority]], set[int]]:
     """Each repository that has work, with its most urgent kind; and the ids of those that are being scanned."""
     scanning = watches.scans_under_way(session)
-    priorities = dict.fromkeys(looks.repos_with_due(session, Priority.SPARE, now), Priority.SPARE)
-    priorities |= dict.fromkeys(scanning | looks.repos_with_due(session, Priority.BACKGROUND, now), Priority.BACKGROUND)
+    priorities = dict.fromkeys(refreshes.repos_with_due(session, Priority.SPARE, now), Priority.SPARE)
+    priorities |= dict.fromkeys(
+        scanning | refreshes.repos_with_due(session, Priority.BACKGROUND, now), Priority.BACKGROUND
+    )
     priorities |= dict.fromkeys(scanning & watches.awaited_scans(session), Priority.SCAN)
     return [(repo, priorities[repo.id]) for repo in watches.repositories(session, priorities)], scanning

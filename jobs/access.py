@@ -10,11 +10,11 @@ from sqlmodel import Session, select
 from gtp_reader.access import PUBLIC_ONLY, Guard
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
-from jobs.card import Card
 from jobs.context import Context
-from jobs.messages import AccessLost, Digest, Row, Section
-from jobs.repositories import confirm_named
-from jobs.store import queue, watches
+from jobs.model.card import Card
+from jobs.model.messages import AccessLost, Digest, Row, Section
+from jobs.polling.repositories import confirm_named
+from jobs.store import outbox, watches
 from jobs.store.tables import Repository, Watch
 
 R = TypeVar("R", bound=Row)
@@ -76,5 +76,5 @@ def note_access(session: Session, channel: str, sight: Sight, now: datetime) -> 
     for watch in found:
         watch.told_hidden = not sight.allows(watch.repo_id)
     if lost:
-        queue.add(session, channel, AccessLost(), now)
+        outbox.add(session, channel, AccessLost(), now)
     return lost

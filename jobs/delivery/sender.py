@@ -10,9 +10,11 @@ import structlog
 from sqlmodel import Session
 
 from gtp_reader.github.pacing import Priority
-from jobs import recent
+from jobs.access import Sight, confirmed, sight_of
 from jobs.context import Context
-from jobs.messages import (
+from jobs.delivery.destination import DeliveryError, Envelope, Messenger, Posted, Trouble
+from jobs.model import recent
+from jobs.model.messages import (
     MOST_SINGLE_ALERTS,
     Alert,
     Batch,
@@ -26,12 +28,10 @@ from jobs.messages import (
     decode,
     row_of,
 )
-from jobs.messenger import DeliveryError, Envelope, Messenger, Posted, Trouble
-from jobs.preferences import PINGS_AN_HOUR
+from jobs.model.preferences import PINGS_AN_HOUR
 from jobs.running import Running
-from jobs.store import channels, queue
+from jobs.store import channels, outbox
 from jobs.store.tables import Outbox
-from jobs.visibility import Sight, confirmed, sight_of
 
 log = structlog.get_logger()
 
@@ -57,7 +57,7 @@ class Sender:
 
     async def tick(self) -> None:
         context = self._context
-        waiting = await context.database.read(queue.channels_with_work, context.clock.now())
+        waiting = await context.database.read(outbox.channels_with_work, context.clock.now())
         self.running.failing &= set(waiting)
         for channel in waiting:
             self._woken.add(channel)
@@ -74,7 +74,7 @@ class Sender:
         """Return whether to go straight on."""
         context = self._context
         now = context.clock.now()
-        head = await context.database.read(queue.pending, channel, (), 0, 1)
+        head = await context.database.read(outbox.pending, channel, (), 0, 1)
         if not head or (head[0].attempts and head[0].not_before > now):
             return False
         try:
@@ -83,7 +83,7 @@ class Sender:
             return await self._postpone(head[0], error, refused=False)
         shown = await self._first_shown(channel, sight, decoded)
         if not shown:
-            await context.database.write(queue.set_aside, channel, now, now + context.timing.period)
+            await context.database.write(outbox.set_aside, channel, now, now + context.timing.period)
         if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
             return False
         first, message = shown[0]
@@ -92,7 +92,7 @@ class Sender:
         if await confirmed(context, sight, named, Priority.POLL) is not sight:
             return True  # GitHub may have taken its time, so the guard is asked afresh
         if _asks_for_the_impossible(message, sight) and not first.in_doubt_since:
-            await context.database.write(queue.discard, first)
+            await context.database.write(outbox.discard, first)
             return True
         return await self._send_first(shown, sight)
 
@@ -102,7 +102,7 @@ class Sender:
         """As much of the queue as one summary can take, so that the cost does not grow with a backlog."""
         hidden = [repo_id for repo_id in sight.repos if not sight.allows(repo_id)]
         for skip in itertools.count(0, _BATCH_ROWS):
-            rows = await self._context.database.read(queue.pending, channel, hidden, skip, _BATCH_ROWS)
+            rows = await self._context.database.read(outbox.pending, channel, hidden, skip, _BATCH_ROWS)
             shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), sight)]
             if shown or len(rows) < _BATCH_ROWS:
                 break
@@ -115,7 +115,7 @@ class Sender:
             if row.in_doubt_since:
                 return await self._resolve_doubt(row, envelope)
             if batch := _flood(shown):
-                await database.write(queue.merge, *batch)
+                await database.write(outbox.merge, *batch)
                 return True
             return await self._deliver(row, replace(envelope, message=_only_shown(message, sight)))
         except DeliveryError as error:
@@ -127,14 +127,14 @@ class Sender:
         if isinstance(message, RootUpdate) or (isinstance(message, Listing) and not message.rows):
             if envelope.thread and isinstance(message, RootUpdate):
                 await self._messenger.update_root(envelope)
-            await context.database.write(queue.discard, row)
+            await context.database.write(outbox.discard, row)
             return True
         if isinstance(message, Damaged):
             log.error("a queued message could not be decoded", key=row.key)
         if await self._wait_for_turn(row.channel):
             return True  # more may have been queued meanwhile
         now = context.clock.now()
-        if not await context.database.write(queue.claim, row, now, now + _IN_FLIGHT):
+        if not await context.database.write(outbox.claim, row, now, now + _IN_FLIGHT):
             return False
         self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
         await self._mark(row, envelope, await self._messenger.post(envelope))
@@ -151,7 +151,7 @@ class Sender:
         starts_thread = isinstance(envelope.message, Alert) and not posted.in_thread
         self._unmarked[row.key] = posted
         pinged_at = self._context.clock.now() if envelope.mentions else None
-        await self._context.database.write(queue.mark_sent, row, posted.id if starts_thread else None, pinged_at)
+        await self._context.database.write(outbox.mark_sent, row, posted.id if starts_thread else None, pinged_at)
         del self._unmarked[row.key]
         log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
 
@@ -161,7 +161,7 @@ class Sender:
         if posted:
             await self._mark(row, envelope, posted)
         else:
-            await self._context.database.write(queue.postpone, row, self._context.clock.now(), refused=True)
+            await self._context.database.write(outbox.postpone, row, self._context.clock.now(), refused=True)
         return True
 
     async def _look_up(self, row: Outbox, envelope: Envelope) -> Posted | None:
@@ -181,14 +181,14 @@ class Sender:
         database, now = self._context.database, self._context.clock.now()
         log.warning("not sent yet", kind=row.kind, channel=row.channel, key=row.key, cause=error.code)
         if error.trouble is Trouble.ROOT_GONE and refused:
-            await database.write(queue.forget_thread, row, now)
+            await database.write(outbox.forget_thread, row, now)
             return True
         keeps_refusing = error.trouble is Trouble.REFUSED and row.attempts >= _MOST_REFUSALS
-        if keeps_refusing and row.kind == queue.ROOT:
-            await database.write(queue.discard, row)
+        if keeps_refusing and row.kind == outbox.ROOT:
+            await database.write(outbox.discard, row)
             return True
         paused_by = error.code if error.trouble is Trouble.CHANNEL_UNUSABLE or keeps_refusing else None
-        await database.write(queue.postpone, row, _next_try(row, error, now), refused=refused, paused_by=paused_by)
+        await database.write(outbox.postpone, row, _next_try(row, error, now), refused=refused, paused_by=paused_by)
         return False
 
 
@@ -200,7 +200,7 @@ def _next_try(row: Outbox, error: DeliveryError, now: datetime) -> datetime:
 
 
 def _envelope(session: Session, row: Outbox, message: Message, now: datetime) -> Envelope:
-    following, preferences = queue.following_of(session, row), channels.preferences(session, row.channel)
+    following, preferences = outbox.following_of(session, row), channels.preferences(session, row.channel)
     envelope = Envelope(row.key, row.channel, message, preferences, attempts=row.attempts)
     if calls_for_someone(message) and preferences.mentions:
         has_room = recent.count(channels.pinged_at(session, row.channel), now) < PINGS_AN_HOUR

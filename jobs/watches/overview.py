@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from sqlmodel import Session, col
 
 from gtp_reader.protocol.vocabulary import State
-from jobs import scan
-from jobs.messages import Row
-from jobs.preferences import Preferences
+from jobs.access import Sight
+from jobs.model.messages import Row
+from jobs.model.preferences import Preferences
+from jobs.polling import first_scan
 from jobs.store import channels, tasks, watches
 from jobs.store.tables import WHOLE_REPOSITORY, Channel, Following, Repository, Watch
-from jobs.visibility import Sight
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def gather(session: Session, channel: str, sight: Sight) -> Overview:
         preferences=channels.preferences_of(stored),
         repos=[_named(watch, repo) for watch, repo in whole],
         counts={repo.id: tasks.counts(session, channel, repo.id) for _, repo in whole},
-        unread={repo.id: scan.waiting(session, watch) for watch, repo in whole if not watch.had_first_look},
+        unread={repo.id: first_scan.waiting(session, watch) for watch, repo in whole if not watch.had_first_look},
         archived={repo.id for _, repo in shown if repo.archived},
         issues=[_issue(session, watch, repo, sight) for watch, repo in shown if watch.number and not watch.muted],
         muted=[_named(watch, repo) for watch, repo in shown if watch.muted],

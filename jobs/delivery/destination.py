@@ -5,8 +5,8 @@ from datetime import datetime
 from enum import Enum, auto
 from typing import Protocol
 
-from jobs.messages import Message
-from jobs.preferences import Preferences
+from jobs.model.messages import Message
+from jobs.model.preferences import Preferences
 
 
 class Trouble(Enum):

@@ -14,11 +14,11 @@ from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.listings import IssueRow
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES, FailureKind
-from jobs import feed, repositories
 from jobs.context import Context
-from jobs.looking import Looker
+from jobs.polling import feed, repositories
+from jobs.polling.refresh import Looker
 from jobs.running import Running, wait_for
-from jobs.store import looks, queue, upkeep, watches
+from jobs.store import outbox, refreshes, upkeep, watches
 from jobs.store.tables import Look, LookKind, Repository
 
 log = structlog.get_logger()
@@ -168,17 +168,17 @@ class Poller:
         context = self._context
         # One slow task must not keep the next poll from this repository's feed.
         patience = context.timing.period.total_seconds() / 4
-        due = await context.database.read(looks.due, repo_id, Priority.POLL, context.clock.now())
+        due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
         if pulls := [look for look in due if look.kind == LookKind.PULL]:
             await wait_for([self._looker.start(name, look) for look in pulls], patience)
-            due = await context.database.read(looks.due, repo_id, Priority.POLL, context.clock.now())
+            due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
         issues = sorted((look for look in due if look.kind != LookKind.PULL), key=_likeliest_news_first)
         await wait_for([self._looker.start(name, look) for look in issues], patience)
         if due and not self._looker.running:
             await self._release_alerts()
 
     async def _release_alerts(self) -> None:
-        await self._context.database.write(queue.release, self._context.clock.now())
+        await self._context.database.write(outbox.release, self._context.clock.now())
         self._context.wake_sender()
 
     async def _note_failure(self, repo: Repository, progress: _Progress, error: GitHubError) -> None:
@@ -199,9 +199,9 @@ def _likeliest_news_first(look: Look) -> tuple[bool, bool]:
 def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int], set[int]]:
     """The repositories, the ids of those with work, and of those with work that is due."""
     upkeep.heartbeat(session, now)
-    looks.refill(session, now)
-    with_work = looks.repos_with_work(session) | watches.awaited_scans(session)
-    return watches.repositories(session), with_work, looks.repos_with_due(session, Priority.POLL, now)
+    refreshes.refill(session, now)
+    with_work = refreshes.repos_with_work(session) | watches.awaited_scans(session)
+    return watches.repositories(session), with_work, refreshes.repos_with_due(session, Priority.POLL, now)
 
 
 def _note_success(
@@ -213,8 +213,8 @@ def _note_success(
         return
     if repo.failure:
         log.info("a repository can be read again", repo_id=repo.id)
-        looks.retry_failed(session, repo.id, now, {*OUTAGES, repo.failure})
+        refreshes.retry_failed(session, repo.id, now, {*OUTAGES, repo.failure})
     repo.failure = repo.failure_reason = repo.failing_since = None
     if cursor:
         repo.feed_cursor = cursor.model_dump_json()
-        looks.wake_moved(session, repo.id, moved, now)
+        refreshes.wake_moved(session, repo.id, moved, now)

@@ -9,13 +9,13 @@ from sqlmodel import Session, col, select
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES
 from gtp_reader.protocol.vocabulary import RULES_VERSION, UNDER_WAY, State
-from jobs.card import Card
-from jobs.messages import Alert, Occasion, ReadableAgain, Row, RulesChanged, Unreadable
-from jobs.preferences import AlertKind
-from jobs.store import channels, looks, queue, tasks, watches
+from jobs.alerts.transitions import root_signature
+from jobs.model.card import Card
+from jobs.model.messages import Alert, Occasion, ReadableAgain, Row, RulesChanged, Unreadable
+from jobs.model.preferences import AlertKind
+from jobs.store import channels, outbox, refreshes, tasks, watches
 from jobs.store.tables import Channel, Following, LastVerdict, Look, Repository
 from jobs.store.tasks import Followed
-from jobs.transitions import root_signature
 
 UNREADABLE_AFTER = timedelta(minutes=30)
 # What fails in one outage starts failing within a few polls of the rest, and is told with it.
@@ -41,13 +41,13 @@ def _tell_unreadable(session: Session, channel: Channel, now: datetime) -> None:
     ages = {name: now - row.since for name, row in untold.items() if row.since}
     if any(age >= UNREADABLE_AFTER for age in ages.values()):
         rows = {name: untold[name] for name, age in ages.items() if age >= UNREADABLE_AFTER - _SAME_OUTAGE}
-        queue.add(session, channel.id, Unreadable(rows=tuple(rows.values())), now)
+        outbox.add(session, channel.id, Unreadable(rows=tuple(rows.values())), now)
         told |= {name: row.why or "" for name, row in rows.items()}
     over = [name for name in told if name not in failing and f"{name.partition('#')[0]}#0" not in failing]
     outage_goes_on = any(name.endswith("#0") and failing[name].why in _OUTAGE_KEYS for name in told if name in failing)
     if over and not outage_goes_on:
         if readable := tuple(row for name in over if (row := _if_still_watched(session, channel.id, name))):
-            queue.add(session, channel.id, ReadableAgain(rows=readable), now)
+            outbox.add(session, channel.id, ReadableAgain(rows=readable), now)
         told = {name: why for name, why in told.items() if name not in over}
     channel.unreadable_told = json.dumps(told)
 
@@ -76,7 +76,7 @@ def _current_card(session: Session, item: Followed) -> Card | None:
 def _alert(session: Session, item: Followed, card: Card, occasion: Occasion, now: datetime, hours: int | None) -> None:
     following = item.following
     alert = Alert(occasion=occasion, card=card, is_transition=False, task_key=following.key, hours=hours)
-    queue.add(session, following.channel, alert, now)
+    outbox.add(session, following.channel, alert, now)
     following.root_signature = following.root_signature or root_signature(card)
 
 
@@ -104,7 +104,7 @@ def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
             continue
         if last.read_began < max(last.active_at, item.following.since) + span:
             # A push to a branch without a pull request shows in no feed.
-            looks.request(session, last.repo_id, last.number, now, Priority.POLL)
+            refreshes.request(session, last.repo_id, last.number, now, Priority.POLL)
         else:
             item.following.quiet_told_for = last.active_at
             _alert(session, item, card, Occasion.GONE_QUIET, now, preferences.quiet_hours)
@@ -113,12 +113,14 @@ def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
 def _summarise_rule_changes(session: Session, now: datetime) -> None:
     for channel in session.exec(select(Following.channel).where(Following.awaits_rules_summary).distinct()).all():
         here = col(Following.channel) == channel
-        unread = exists().where(here, col(Following.rules_version) != RULES_VERSION, looks.same_task(Look, Following))
+        unread = exists().where(
+            here, col(Following.rules_version) != RULES_VERSION, refreshes.same_task(Look, Following)
+        )
         if session.exec(
             select(unread.where(col(Look.failures) == 0, col(Look.due_at) > now - timedelta(hours=1)))
         ).one():
             continue
         changed = tasks.followed(session, here, col(Following.awaits_rules_summary).is_(True))
-        queue.add(session, channel, RulesChanged(rows=tuple(item.row() for item in changed)), now)
+        outbox.add(session, channel, RulesChanged(rows=tuple(item.row() for item in changed)), now)
         for item in changed:
             item.following.awaits_rules_summary = False

@@ -7,8 +7,8 @@ from datetime import datetime
 from sqlalchemy import delete, exists, update
 from sqlmodel import Session, col, select
 
-from jobs import recent
-from jobs.messages import Alert, Batch, Message, RootUpdate
+from jobs.model import recent
+from jobs.model.messages import Alert, Batch, Message, RootUpdate
 from jobs.store.tables import Channel, Following, Outbox
 
 ROOT = "root"

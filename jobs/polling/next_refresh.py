@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES, BranchRead, CheckRead, Failure, FailureKind
 from gtp_reader.protocol.report import Report
+from jobs.model.timing import Timing
 from jobs.store.tables import Look, LookKind
-from jobs.timing import Timing
 
 # How long GitHub's replicas may disagree after a change.
 SETTLING = timedelta(seconds=20)

@@ -8,9 +8,9 @@ from functools import partial
 from sqlmodel import Session
 
 from jobs.context import Context
-from jobs.looking import Looker
+from jobs.polling.refresh import Looker
 from jobs.running import Running
-from jobs.store import looks
+from jobs.store import refreshes
 from jobs.store.tables import Look, Repository
 
 
@@ -46,9 +46,9 @@ class Hints:
 def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Look]]:
     repo, woken = session.get(Repository, hint.repo_id), []
     if repo and hint.issue:
-        woken += looks.wake_issue(session, repo.id, hint.issue, now)
+        woken += refreshes.wake_issue(session, repo.id, hint.issue, now)
     if repo and hint.branch:
-        woken += looks.wake_branch(session, repo.id, hint.branch, now)
+        woken += refreshes.wake_branch(session, repo.id, hint.branch, now)
     if repo and hint.commit:
-        woken += looks.wake_commit(session, repo.id, hint.commit, now)
+        woken += refreshes.wake_commit(session, repo.id, hint.commit, now)
     return repo, woken

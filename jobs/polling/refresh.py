@@ -16,16 +16,16 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.verdict import no_state
 from gtp_reader.read import read_report
-from jobs import recording
+from jobs.alerts.transitions import Reading
 from jobs.context import Context
-from jobs.messages import MOST_SINGLE_ALERTS
-from jobs.next_look import probe_reads
-from jobs.repositories import confirm_or_note
+from jobs.model.messages import MOST_SINGLE_ALERTS
+from jobs.polling import results
+from jobs.polling.next_refresh import probe_reads
+from jobs.polling.repositories import confirm_or_note
 from jobs.running import Running, wait_for
 from jobs.store import watches
 from jobs.store.database import StoreError
 from jobs.store.tables import Look, LookKind
-from jobs.transitions import Reading
 from jobs.turnstile import Turnstiles
 
 log = structlog.get_logger()
@@ -106,7 +106,7 @@ class Looker:
         context, now = self._context, self._context.clock.now()
         gathers = look.priority == Priority.POLL and not urgent and len(self._asked_at) > MOST_SINGLE_ALERTS
         reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
-        await context.database.write(recording.record, reading, context.timing, look.task)
+        await context.database.write(results.record, reading, context.timing, look.task)
         if not gathers:
             context.wake_sender()
 
@@ -120,7 +120,7 @@ class Looker:
         if isinstance(comments, tuple) and any(has_marker(comment.body) for comment in comments):
             return False
         context, failure = self._context, comments if isinstance(comments, Failure) else None
-        await context.database.write(recording.record_side_read, look.task, failure, began, context.timing)
+        await context.database.write(results.record_side_read, look.task, failure, began, context.timing)
         return True
 
     async def _is_still_waiting(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
@@ -135,7 +135,7 @@ class Looker:
         still_running = before is None and len(checks) == len(answers) and all(map(is_running, checks))
         if not (answers in ([None], before) or still_running):
             return False
-        await self._context.database.write(recording.record_unchanged_probe, look.task, began, self._context.timing)
+        await self._context.database.write(results.record_unchanged_probe, look.task, began, self._context.timing)
         return True
 
     async def _follow_pull(self, source: Source, repo: str, look: Look, began: datetime) -> None:
@@ -148,4 +148,4 @@ class Looker:
                 failure = pull
         branch = self._pull_branches.get(look.task)
         context = self._context
-        await context.database.write(recording.record_side_read, look.task, failure, began, context.timing, branch)
+        await context.database.write(results.record_side_read, look.task, failure, began, context.timing, branch)

@@ -15,9 +15,9 @@ from gtp_reader.github.pages import Pages
 from gtp_reader.protocol import facts
 from gtp_reader.protocol.facts import OUTAGES, FailureKind
 from jobs.context import Context
-from jobs.feed import open_feed
-from jobs.scan import Scan
-from jobs.store import looks, watches
+from jobs.polling.feed import open_feed
+from jobs.polling.first_scan import Scan
+from jobs.store import refreshes, watches
 from jobs.store.tables import WHOLE_REPOSITORY, Repository
 
 log = structlog.get_logger()
@@ -86,7 +86,7 @@ def note_present(session: Session, current: facts.Repository, now: datetime) -> 
     if repo is None:
         return
     if repo.archived != current.archived:
-        looks.request_unfinished(session, repo.id, now)
+        refreshes.request_unfinished(session, repo.id, now)
     repo.name = current.name
     repo.private = current.private
     repo.archived = current.archived

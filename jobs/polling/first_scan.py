@@ -17,10 +17,10 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.github.pages import PAGE_SIZE
 from gtp_reader.protocol.facts import OUTAGES
 from gtp_reader.protocol.vocabulary import State
-from jobs.card import Data
 from jobs.context import Context
-from jobs.messages import FirstLook, Row
-from jobs.store import looks, queue, tasks
+from jobs.model.card import Data
+from jobs.model.messages import FirstLook, Row
+from jobs.store import outbox, refreshes, tasks
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LookKind, Repository, Watch
 
 # A page of comments is charged as one request, but takes as long as seven.
@@ -131,13 +131,13 @@ def _queue_reads(session: Session, watch: Watch, after: Scan | None, numbers: Co
     current.scan = after.model_dump_json(exclude_defaults=True) if after else None
     followed = select(Following.number).where(Following.channel == watch.channel, Following.repo_id == watch.repo_id)
     for number in set(numbers) - set(session.exec(followed) if numbers else ()):
-        look = looks.request(session, watch.repo_id, number, now, Priority.BACKGROUND, LookKind.CANDIDATE)
+        look = refreshes.request(session, watch.repo_id, number, now, Priority.BACKGROUND, LookKind.CANDIDATE)
         look.for_scan = True
 
 
 def waiting(session: Session, watch: Watch) -> int:
     """How many issues the scan knows of that may still turn out to be tasks."""
-    return looks.unread_in_scan(session, watch.repo_id) + (len(_load(watch.scan).unseen) if watch.scan else 0)
+    return refreshes.unread_in_scan(session, watch.repo_id) + (len(_load(watch.scan).unseen) if watch.scan else 0)
 
 
 def conclude(session: Session, watch: Watch, now: datetime) -> bool:
@@ -146,7 +146,7 @@ def conclude(session: Session, watch: Watch, now: datetime) -> bool:
     repo = session.get(Repository, watch.repo_id)
     if current is None or repo is None or current.had_first_look:
         return False
-    if current.scan or looks.unread_in_scan(session, repo.id):
+    if current.scan or refreshes.unread_in_scan(session, repo.id):
         return False
     current.had_first_look = True
     here = (col(Following.channel) == watch.channel, col(Following.repo_id) == repo.id)
@@ -159,5 +159,5 @@ def conclude(session: Session, watch: Watch, now: datetime) -> bool:
         unreadable=sum(row.repo_id == repo.id for row in tasks.unreadable(session, watch.channel)),
         archived=repo.archived,
     )
-    queue.add(session, watch.channel, summary, now)
+    outbox.add(session, watch.channel, summary, now)
     return True

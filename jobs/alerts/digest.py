@@ -6,9 +6,9 @@ from sqlalchemy import or_
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol.vocabulary import FINISHED, UNDER_WAY, NextAction, State
-from jobs.card import Card
-from jobs.messages import Digest, DigestRow, Row, Section, decode
-from jobs.store import channels, queue, tasks
+from jobs.model.card import Card
+from jobs.model.messages import Digest, DigestRow, Row, Section, decode
+from jobs.store import channels, outbox, tasks
 from jobs.store.tables import Channel, DigestRun, Following, Outbox, Watch
 from jobs.store.tasks import Followed
 
@@ -96,7 +96,7 @@ def _queue_if_due(session: Session, channel: Channel, now: datetime) -> None:
     digest = compose(session, channel.id, now, _withdraw_unsent(session, channel.id))
     channel.last_digest_at = now
     if digest.rows:
-        queue.add(session, channel.id, digest.model_copy(update={"local_date": day}), now)
+        outbox.add(session, channel.id, digest.model_copy(update={"local_date": day}), now)
 
 
 def _withdraw_unsent(session: Session, channel_id: str) -> datetime | None:

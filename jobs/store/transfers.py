@@ -6,7 +6,7 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col
 
 from gtp_reader.protocol.task import Task
-from jobs.feed import Cursor
+from jobs.polling.feed import Cursor
 from jobs.store import watches
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, Outbox, Repository, Watch
 

@@ -11,14 +11,14 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import RULES_VERSION, Cause, NextAction, State
-from jobs import recent
-from jobs.card import Card, make_card
-from jobs.messages import Alert, Message, Occasion, RootUpdate
-from jobs.news import NEVER_SEEN, News, Sighting, Told, Watching, decide, key_of
-from jobs.preferences import AlertKind, Preferences
-from jobs.store import channels, queue, watches
+from jobs.alerts.decide import NEVER_SEEN, News, Sighting, Told, Watching, decide, key_of
+from jobs.model import recent
+from jobs.model.card import Card, make_card
+from jobs.model.messages import Alert, Message, Occasion, RootUpdate
+from jobs.model.preferences import AlertKind, Preferences
+from jobs.model.timing import Timing
+from jobs.store import channels, outbox, watches
 from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Watch
-from jobs.timing import Timing
 
 REMIND_AFTER = timedelta(hours=4)
 _SHOWINGS_AN_HOUR = 3
@@ -235,7 +235,7 @@ class _Teller:
         return _OCCASIONS.get(news)
 
     def _queue(self, message: Message) -> None:
-        queue.add(self.session, self.channel, message, self.reading.ended, self.reading.hold_until)
+        outbox.add(self.session, self.channel, message, self.reading.ended, self.reading.hold_until)
 
     def _carry_over(self, watch: Watch) -> None:
         task = self.reading.report.verdict.task

@@ -7,8 +7,8 @@ from pydantic import Field
 
 from gtp_reader.github.listings import FEED_ROWS, IssueRow, Listings, ListPage
 from gtp_reader.github.pacing import Priority
-from jobs.card import Data
-from jobs.next_look import SETTLING
+from jobs.model.card import Data
+from jobs.polling.next_refresh import SETTLING
 
 # A row may appear this long after the time that it carries.
 _OVERLAP = timedelta(minutes=2)

@@ -13,16 +13,16 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Failure, RepoRead, Repository
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
-from jobs import recording
+from jobs.alerts.transitions import Reading
 from jobs.context import Context
-from jobs.feed import open_feed
-from jobs.preferences import Schedule
-from jobs.repositories import confirm_or_note
-from jobs.scan import Scan
+from jobs.model.preferences import Schedule
+from jobs.model.timing import Timing
+from jobs.polling import results
+from jobs.polling.feed import open_feed
+from jobs.polling.first_scan import Scan
+from jobs.polling.repositories import confirm_or_note
 from jobs.store import channels, watches
 from jobs.store.tables import WHOLE_REPOSITORY, Watch
-from jobs.timing import Timing
-from jobs.transitions import Reading
 
 log = structlog.get_logger()
 
@@ -84,7 +84,7 @@ def _begin(session: Session, request: Request, cursor: str, timing: Timing, now:
         watch.scan = Scan().model_dump_json()
     if request.first_look:
         first_look_of = None if was_watching else request.channel
-        recording.record(session, replace(request.first_look, first_look_of=first_look_of), timing)
+        results.record(session, replace(request.first_look, first_look_of=first_look_of), timing)
         watch.had_first_look = True
     channels.resume(session, request.channel, now)
     return Begun(not was_watching, channels.start_digest(session, request.channel, request.zone, now))

@@ -10,7 +10,7 @@ from enum import StrEnum, auto
 from functools import lru_cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
-from jobs.card import Data
+from jobs.model.card import Data
 
 # Monday is 0.
 WEEKDAYS = (0, 1, 2, 3, 4)

@@ -11,8 +11,8 @@ from pydantic import Field, TypeAdapter
 
 from gtp_reader.protocol.urls import WEB, IssueRef
 from gtp_reader.protocol.vocabulary import HaltReason, NextAction, State
-from jobs.card import Card, Data
-from jobs.preferences import Preferences
+from jobs.model.card import Card, Data
+from jobs.model.preferences import Preferences
 
 # More alerts than this at once become one summary.
 MOST_SINGLE_ALERTS = 10

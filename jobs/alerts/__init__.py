@@ -1,0 +1,1 @@
+"""Decide what is news, and queue it."""

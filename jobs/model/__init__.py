@@ -1,0 +1,1 @@
+"""Plain data, most of which is stored."""

@@ -1,0 +1,1 @@
+"""Find what moved on GitHub, read it, and save the result."""

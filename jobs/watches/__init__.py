@@ -1,0 +1,1 @@
+"""Begin and end watches, and say how they stand."""
