@@ -22,7 +22,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # A record goes to GitHub, and JSON to a script, as UTF-8 with LF, whatever the locale says.
             stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace", newline="\n")
-    from bot.cli import gtp
+    from bot.cli.main import gtp
 
     try:
         gtp(prog_name="gtp")

@@ -11,11 +11,11 @@ from aiohttp import web
 
 from bot.credentials import refused_credentials
 from bot.faults import SettingsError
+from bot.listeners.app import build_app
+from bot.listeners.socket import Socket
 from bot.services import Services, open_services
 from bot.settings import Settings
 from bot.slack.api import SCOPES
-from bot.slack.app import build_app
-from bot.slack.socket import Socket
 from bot.web.health import Health
 from bot.web.routes import build_site
 from gtp_reader.clock import Clock

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import aiohttp
 import httpx
 
-from bot.delivery import SlackMessenger
 from bot.outgoing import open_session
-from bot.readings import Readings
+from bot.read_queue import Readings
 from bot.settings import Settings
 from bot.slack.api import TIMEOUT, SlackApi
+from bot.slack.destination import SlackMessenger
 from bot.turns import Turns
 from gtp_reader.clock import Clock
 from gtp_reader.github.connect import connect

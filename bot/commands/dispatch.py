@@ -11,7 +11,7 @@ from bot.commands import digest, forms, listing, status, watch
 from bot.commands.arguments import nothing_more
 from bot.commands.call import Answer, Call, RefusedError, refusal, saying, slack_failure
 from bot.commands.typed import words_of
-from bot.readings import TooBusyError
+from bot.read_queue import TooBusyError
 from bot.turns import COMMANDS_PER_MINUTE
 from bot.views.guide import help_page
 from gtp_reader.protocol.targets import parse_target

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from bot.commands.arguments import issue
 from bot.commands.call import Answer, Call, RefusedError, saying, slack_failure
 from bot.commands.watch import require_membership, watchers_zone
-from bot.readings import TooBusyError
+from bot.read_queue import TooBusyError
 from bot.views import buttons, modals
 from bot.views.blocks import Json
 from bot.views.buttons import Action, Subject

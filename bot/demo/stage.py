@@ -17,9 +17,9 @@ from bot.demo.loopback import serving
 from bot.demo.slack import CHANNEL, TEAM, USER, Slack
 from bot.demo.slack_limits import Json
 from bot.demo.world import World
+from bot.listeners.app import build_app
 from bot.services import Services, open_services
 from bot.settings import load_settings
-from bot.slack.app import build_app
 
 
 class Stage:

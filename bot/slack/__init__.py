@@ -1,1 +1,1 @@
-"""Slack: its Web API, and what it sends to the bot."""
+"""Slack's Web API, and Slack as a destination. It imports no handler."""

@@ -5,8 +5,8 @@ from functools import partial
 
 from click.testing import CliRunner
 
-from bot.cli import gtp
-from bot.console import common
+from bot.cli import common
+from bot.cli.main import gtp
 from bot.demo.github import GitHub
 from gtp_reader.clock import Clock
 from gtp_reader.github import connect

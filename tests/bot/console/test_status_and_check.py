@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from bot.console.drafts import MAX_DRAFT_BYTES
+from bot.cli.draft_files import MAX_DRAFT_BYTES
 from tests.support.histories import play
 
 CONTRACT, START = (comment.body for comment in play(["contract", "start"]).issue.comments)

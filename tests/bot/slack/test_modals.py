@@ -5,7 +5,7 @@ from slack_bolt.async_app import AsyncBoltRequest
 
 from bot.commands.call import saying
 from bot.demo import slack_requests
-from bot.slack import submissions
+from bot.listeners import submissions
 from tests.support.histories import play
 from tests.support.server import until
 from tests.support.slack import configure, pings, text_of, watch, working

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from bot.console.common import OK, UNREADABLE, emit, github, why_not_an_issue, words
+from bot.cli.common import OK, UNREADABLE, emit, github, why_not_an_issue, words
 from bot.views import card, json_output
 from bot.views.document import paragraph, plain
 from gtp_reader.github.client import Client

@@ -12,12 +12,12 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from bot.commands.call import Call, RefusedError
 from bot.commands.dispatch import run_command
+from bot.listeners import clicks, home, mentions, renumbering, submissions
+from bot.listeners.outsiders import require_colleague
+from bot.listeners.payloads import Callback, ChannelIdChanged, Click, HomeOpened, Message, SlashCommand, Submission
+from bot.listeners.replies import through_url
 from bot.services import Services
-from bot.slack import clicks, home, mentions, renumbering, submissions
 from bot.slack.api import Json
-from bot.slack.outsiders import require_colleague
-from bot.slack.payloads import Callback, ChannelIdChanged, Click, HomeOpened, Message, SlashCommand, Submission
-from bot.slack.replies import through_url
 from bot.views import modals
 
 log = structlog.get_logger()

@@ -4,8 +4,8 @@ import sys
 import uuid
 from collections.abc import Sequence
 
-from bot.console.common import OK, REFUSED, UNREADABLE, apply_to_github, fail, require_issue, words
-from bot.console.drafts import MAX_DRAFT_BYTES
+from bot.cli.common import OK, REFUSED, UNREADABLE, apply_to_github, fail, require_issue, words
+from bot.cli.draft_files import MAX_DRAFT_BYTES
 from bot.views import card, checks
 from bot.views.document import Items, paragraph
 from bot.views.terminal import show

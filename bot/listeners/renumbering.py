@@ -2,8 +2,8 @@
 
 import structlog
 
+from bot.listeners.payloads import ChannelIdChanged
 from bot.services import Services
-from bot.slack.payloads import ChannelIdChanged
 from jobs.store.channel_ids import move_channel
 from jobs.store.database import StoreError
 

@@ -7,7 +7,7 @@ from typing import TextIO
 import structlog
 
 from bot import logs
-from bot.console.common import OK, REFUSED, fail, setting_fault, settings_faults, words
+from bot.cli.common import OK, REFUSED, fail, setting_fault, settings_faults, words
 from bot.faults import SettingsError
 from bot.findings import Finding
 from bot.lost_settings import lost_settings, unused_network_settings
@@ -64,7 +64,7 @@ def doctor() -> int:
 
 
 async def _report(settings: Settings) -> int:
-    from bot.doctor.examine import examine
+    from bot.cli.checkup.examine import examine
 
     faults = 0
     async for finding in examine(settings):

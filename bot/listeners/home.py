@@ -3,8 +3,8 @@
 from functools import partial
 
 from bot.commands.call import slack_failure
+from bot.listeners.payloads import HomeOpened
 from bot.services import Services
-from bot.slack.payloads import HomeOpened
 from bot.views import blocks, guide
 from gtp_reader.github.pacing import Priority
 from jobs.access import confirmed, sight_of

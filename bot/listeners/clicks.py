@@ -6,11 +6,11 @@ from bot.commands.dispatch import answer
 from bot.commands.reading import look_up
 from bot.commands.status import status_of
 from bot.commands.watch import begin_watch, end_watch
+from bot.listeners.outsiders import require_colleague
+from bot.listeners.payloads import Click
+from bot.listeners.replies import as_message, through_url
 from bot.services import Services
 from bot.slack.api import Json
-from bot.slack.outsiders import require_colleague
-from bot.slack.payloads import Click
-from bot.slack.replies import as_message, through_url
 from bot.views import card, modals
 from bot.views.buttons import Action, Subject
 from bot.views.document import Document, paragraph

@@ -5,10 +5,10 @@ from contextlib import suppress
 
 from bot.commands.call import Call, RefusedError
 from bot.commands.dispatch import run_command
+from bot.listeners.outsiders import require_colleague
+from bot.listeners.payloads import Callback, Message
+from bot.listeners.replies import as_message
 from bot.services import Services
-from bot.slack.outsiders import require_colleague
-from bot.slack.payloads import Callback, Message
-from bot.slack.replies import as_message
 from jobs.store import upkeep
 from jobs.store.database import StoreError
 

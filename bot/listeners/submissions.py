@@ -8,10 +8,10 @@ from weakref import WeakValueDictionary
 
 from bot.commands.call import Call, RefusedError, saying
 from bot.commands.reading import read_for
-from bot.readings import TooBusyError
+from bot.listeners.payloads import Submission
+from bot.read_queue import TooBusyError
 from bot.services import Services
 from bot.slack.api import Json
-from bot.slack.payloads import Submission
 from bot.turns import COMMANDS_PER_MINUTE
 from bot.views import checks, modals
 from bot.views.blocks import View

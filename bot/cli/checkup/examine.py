@@ -2,9 +2,9 @@
 
 from collections.abc import AsyncIterator
 
-from bot.doctor.database import Watched, examine_database
-from bot.doctor.github import examine_github
-from bot.doctor.slack import examine_slack
+from bot.cli.checkup.database import Watched, examine_database
+from bot.cli.checkup.github import examine_github
+from bot.cli.checkup.slack import examine_slack
 from bot.findings import Finding, finding
 from bot.lost_settings import origin
 from bot.services import slack_session

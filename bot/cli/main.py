@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
-from bot.console.common import DISTRIBUTION, words
+from bot.cli.common import DISTRIBUTION, words
 from bot.views.wording import catalogue
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -36,7 +36,7 @@ def gtp() -> None:
 @click.argument("issues", metavar="ISSUE...", nargs=-1, required=True)
 @_as_json
 def status(issues: tuple[str, ...], as_json: bool) -> None:
-    from bot.console.status import run
+    from bot.cli.status import run
 
     sys.exit(run(issues, as_json=as_json))
 
@@ -47,7 +47,7 @@ def status(issues: tuple[str, ...], as_json: bool) -> None:
 @_from_old
 @_as_json
 def check(files: tuple[str, ...], issue: str | None, predecessor: str | None, as_json: bool) -> None:
-    from bot.console.check import run
+    from bot.cli.check import run
 
     sys.exit(run(files, issue, predecessor, as_json=as_json))
 
@@ -68,7 +68,7 @@ def draft() -> None:
 @_option("--drop", "dropped", key="drop", metavar="ID", multiple=True)
 @_summary
 def draft_contract(**arguments: Any) -> None:
-    from bot.console.draft import contract
+    from bot.cli.draft import contract
 
     sys.exit(contract(**arguments))
 
@@ -78,7 +78,7 @@ def draft_contract(**arguments: Any) -> None:
 @_option("--branch", key="branch", metavar="NAME", required=True)
 @_summary
 def draft_start(**arguments: Any) -> None:
-    from bot.console.draft import start
+    from bot.cli.draft import start
 
     sys.exit(start(**arguments))
 
@@ -89,7 +89,7 @@ def draft_start(**arguments: Any) -> None:
 @_option("--allow-pending", key="allow_pending", is_flag=True)
 @_summary
 def draft_done(**arguments: Any) -> None:
-    from bot.console.draft import done
+    from bot.cli.draft import done
 
     sys.exit(done(**arguments))
 
@@ -99,21 +99,21 @@ def draft_done(**arguments: Any) -> None:
 @_option("--successor", key="successor", metavar="NEW")
 @_summary
 def draft_stop(**arguments: Any) -> None:
-    from bot.console.draft import stop
+    from bot.cli.draft import stop
 
     sys.exit(stop(**arguments))
 
 
 @gtp.command(help=_help("cli.serve"))
 def serve() -> None:
-    from bot.console.operate import serve
+    from bot.cli.operate import serve
 
     sys.exit(serve())
 
 
 @gtp.command(help=_help("cli.doctor"))
 def doctor() -> None:
-    from bot.console.operate import doctor
+    from bot.cli.operate import doctor
 
     sys.exit(doctor())
 

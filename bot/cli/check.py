@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from bot.console.common import OK, REFUSED, UNREADABLE, apply_to_github, emit, fail, require_issue, words
-from bot.console.drafts import Draft, UnreadableDraftError, read_draft
+from bot.cli.common import OK, REFUSED, UNREADABLE, apply_to_github, emit, fail, require_issue, words
+from bot.cli.draft_files import Draft, UnreadableDraftError, read_draft
 from bot.views import checks, json_output
 from bot.views.document import Document, Line, paragraph, plain
 from gtp_reader.clock import Clock

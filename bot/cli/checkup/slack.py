@@ -2,8 +2,8 @@
 
 from collections.abc import AsyncIterator
 
+from bot.cli.checkup.database import Watched
 from bot.credentials import NETWORK_FAULTS, try_app_token
-from bot.doctor.database import Watched
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from bot.slack.api import EVENTS, SCOPES, TOKEN_REFUSED, SlackApi, has_the_bot, is_external

@@ -1,0 +1,1 @@
+"""The `gtp` command: one file for each subcommand."""

@@ -1,0 +1,1 @@
+"""What Slack sends in: commands, clicks, mentions and submissions."""
