@@ -53,7 +53,7 @@ async def _is_refused(attempt: Awaitable[object]) -> bool:
         await asyncio.wait_for(attempt, _PATIENCE)
     except DeliveryError as error:
         _note_network_fault("Slack", error.code)
-        return error.trouble in TOKEN_REFUSED
+        return error.kind in TOKEN_REFUSED
     except GitHubError as error:
         _note_network_fault("GitHub", error.kind)
         return error.kind is FailureKind.UNAUTHORIZED

@@ -17,7 +17,7 @@ class TooBusyError(Exception):
     pass
 
 
-class Readings:
+class ReadQueue:
     """Commands read one after another, so that the first is answered first. A slow repository holds few places."""
 
     def __init__(self) -> None:

@@ -8,10 +8,10 @@ import aiohttp
 import httpx
 
 from bot.outgoing import open_session
-from bot.read_queue import Readings
+from bot.read_queue import ReadQueue
 from bot.settings import Settings
 from bot.slack.api import TIMEOUT, SlackApi
-from bot.slack.destination import SlackMessenger
+from bot.slack.destination import SlackDestination
 from bot.turns import Turns
 from gtp_reader.clock import Clock
 from gtp_reader.github.connect import connect
@@ -28,11 +28,11 @@ class Services:
     settings: Settings
     context: Context
     slack: SlackApi
-    messenger: SlackMessenger
+    destination: SlackDestination
     relay: Relay
     leadership: Leadership
     turns: Turns
-    readings: Readings
+    read_queue: ReadQueue
     # Answers and other work that goes on after a request has been acknowledged.
     answering: Running
 
@@ -71,9 +71,11 @@ async def open_services(
             private_in_shared_channels=settings.gtp_private_in_shared_channels,
             timing=settings.timing,
         )
-        messenger = SlackMessenger(slack, settings.gtp_language, clock)
-        relay = Relay(context, messenger, leadership.confirm, settings.gtp_watch)
-        services = Services(settings, context, slack, messenger, relay, leadership, Turns(clock), Readings(), Running())
+        destination = SlackDestination(slack, settings.gtp_language, clock)
+        relay = Relay(context, destination, leadership.confirm, settings.gtp_watch)
+        services = Services(
+            settings, context, slack, destination, relay, leadership, Turns(clock), ReadQueue(), Running()
+        )
         for running in (relay.sender.running, *reversed(relay.reads), services.answering):
             stack.push_async_callback(running.cancel)
         yield services

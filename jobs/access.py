@@ -22,7 +22,7 @@ IsShared = Callable[[str], Awaitable[bool]]
 
 
 @dataclass(frozen=True)
-class Sight:
+class Access:
     """What one channel may see now."""
 
     guard: Guard
@@ -52,29 +52,29 @@ class Sight:
         return tuple(row for row in rows if self.shows(row))
 
 
-async def sight_of(context: Context, channel: str, is_shared: IsShared) -> Sight:
+async def access_of(context: Context, channel: str, is_shared: IsShared) -> Access:
     repos = {repo.id: repo for _, repo in await context.database.read(watches.of_channel, channel)}
     matters = context.guard.private_repos and not context.private_in_shared_channels
-    return Sight(PUBLIC_ONLY if matters and await is_shared(channel) else context.guard, repos)
+    return Access(PUBLIC_ONLY if matters and await is_shared(channel) else context.guard, repos)
 
 
-async def confirmed(context: Context, sight: Sight, named: Iterable[int | None], priority: Priority) -> Sight:
-    """The sight once GitHub has confirmed the repositories that a message is about to name."""
-    repos = [sight.repos[repo_id] for repo_id in set(named) if repo_id and sight.allows(repo_id)]
+async def confirmed(context: Context, access: Access, named: Iterable[int | None], priority: Priority) -> Access:
+    """The access once GitHub has confirmed the repositories that a message is about to name."""
+    repos = [access.repos[repo_id] for repo_id in set(named) if repo_id and access.allows(repo_id)]
     if not await confirm_named(context, repos, priority):
-        return sight
-    present = await context.database.read(watches.repositories, sight.repos.keys())
-    return Sight(sight.guard, {repo.id: repo for repo in present})
+        return access
+    present = await context.database.read(watches.repositories, access.repos.keys())
+    return Access(access.guard, {repo.id: repo for repo in present})
 
 
-def note_access(session: Session, channel: str, sight: Sight, now: datetime) -> bool:
+def note_access(session: Session, channel: str, access: Access, now: datetime) -> bool:
     """Queue one notice, without content, when a channel has lost sight of something that it watches."""
     found = [
-        watch for watch in session.exec(select(Watch).where(Watch.channel == channel)) if watch.repo_id in sight.repos
+        watch for watch in session.exec(select(Watch).where(Watch.channel == channel)) if watch.repo_id in access.repos
     ]
-    lost = any(not watch.told_hidden and not sight.allows(watch.repo_id) for watch in found)
+    lost = any(not watch.told_hidden and not access.allows(watch.repo_id) for watch in found)
     for watch in found:
-        watch.told_hidden = not sight.allows(watch.repo_id)
+        watch.told_hidden = not access.allows(watch.repo_id)
     if lost:
         outbox.add(session, channel, AccessLost(), now)
     return lost

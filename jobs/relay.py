@@ -5,14 +5,14 @@ from contextlib import suppress
 
 import structlog
 
-from jobs.access import note_access, sight_of
+from jobs.access import access_of, note_access
 from jobs.alerts import digest, timed
 from jobs.context import Context
-from jobs.delivery.destination import DeliveryError, Messenger
+from jobs.delivery.destination import DeliveryError, Destination
 from jobs.delivery.sender import Sender
 from jobs.polling.poller import Poller
-from jobs.polling.refresh import Looker
-from jobs.polling.sweep import Background
+from jobs.polling.refresh import Refresher
+from jobs.polling.sweep import Sweep
 from jobs.polling.webhooks import Hints
 from jobs.running import Running, wait_for
 from jobs.store import refreshes, upkeep, watches
@@ -29,16 +29,16 @@ class Relay:
     def __init__(
         self,
         context: Context,
-        messenger: Messenger,
+        destination: Destination,
         may_send: Callable[[], Awaitable[bool]],
         standing: Sequence[StandingWatch] = (),
     ) -> None:
-        self.context, self._messenger, self._standing = context, messenger, standing
-        self.looker = Looker(context)
-        self.poller = Poller(context, self.looker)
-        self.background = Background(context, self.looker)
-        self.hints = Hints(context, self.looker)
-        self.sender = Sender(context, messenger, may_send)
+        self.context, self._destination, self._standing = context, destination, standing
+        self.refresher = Refresher(context)
+        self.poller = Poller(context, self.refresher)
+        self.background = Sweep(context, self.refresher)
+        self.hints = Hints(context, self.refresher)
+        self.sender = Sender(context, destination, may_send)
         self.unmade_watches: Sequence[StandingWatch] = ()
         self._making_watches = Running()
         self._standing_due: float | None = 0.0
@@ -46,7 +46,7 @@ class Relay:
     @property
     def reads(self) -> tuple[Running, ...]:
         """All the work that reads GitHub. It can be dropped at any time, since it is made again."""
-        parts = (self.hints, self.poller, self.background, self.looker)
+        parts = (self.hints, self.poller, self.background, self.refresher)
         return (self._making_watches, *(part.running for part in parts))
 
     async def take_over(self) -> None:
@@ -78,7 +78,7 @@ class Relay:
 
     def _measure_delay(self) -> Delay:
         period = self.context.timing.period.total_seconds()
-        active = max(self.poller.delay(active=True), period) + self.looker.longest_wait()
+        active = max(self.poller.delay(active=True), period) + self.refresher.longest_wait()
         return Delay(
             measured_at=self.context.clock.now(),
             active=active,
@@ -111,8 +111,8 @@ class Relay:
             if not any(repo.private or repo.is_refused or watch.told_hidden for watch, repo in found):
                 continue
             with suppress(DeliveryError):
-                sight = await sight_of(context, channel, self._messenger.was_shared)
-                if await context.database.write(note_access, channel, sight, context.clock.now()):
+                access = await access_of(context, channel, self._destination.was_shared)
+                if await context.database.write(note_access, channel, access, context.clock.now()):
                     context.wake_sender()
 
     async def send(self) -> None:

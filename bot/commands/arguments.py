@@ -5,7 +5,7 @@ import re
 from bot.commands.call import Call, refusal
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
-from jobs.access import sight_of
+from jobs.access import access_of
 from jobs.store import tasks, watches
 
 _NUMBER = re.compile(r"(?:issue ?)?#? ?([0-9]+)", re.IGNORECASE)
@@ -47,12 +47,12 @@ async def _task_of_the_thread(call: Call, verb: str) -> IssueRef:
     if not here:
         raise refusal("command.needs_issue", verb=verb)
     # An answer repeats the name, so it must be one that the channel may know.
-    sight = await sight_of(call.services.context, call.channel, lambda _: call.is_shared(public=True))
+    access = await access_of(call.services.context, call.channel, lambda _: call.is_shared(public=True))
     name = (
         here.repo.name
-        if sight.allows(here.repo.id)
+        if access.allows(here.repo.id)
         else await database.read(watches.known_as, call.channel, here.repo.id)
     )
     if name is None:
         raise refusal("command.needs_issue", verb=verb)
-    return IssueRef(name, here.following.number)
+    return IssueRef(name, here.memory.number)

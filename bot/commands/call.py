@@ -11,7 +11,7 @@ from bot.slack.api import is_external
 from bot.views.blocks import View
 from bot.views.document import Document, paragraph
 from bot.views.wording import Words
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 from jobs.store import channels
 from jobs.store.database import StoreError
 
@@ -43,7 +43,7 @@ class Call:
         try:
             return is_external(await self.services.slack.channel(self.channel))
         except DeliveryError as error:
-            if error.trouble in (Trouble.NOT_PERMITTED, Trouble.CHANNEL_UNUSABLE):
+            if error.kind in (FaultKind.NOT_PERMITTED, FaultKind.CHANNEL_UNUSABLE):
                 return public or self.by_message
             raise RefusedError(slack_failure(error)) from None
 
@@ -74,8 +74,8 @@ def refusal(key: str, /, **values: object) -> RefusedError:
 
 
 def slack_failure(error: DeliveryError, otherwise: str = "command.slack_failed") -> View:
-    if error.trouble is Trouble.RATE_LIMITED:
+    if error.kind is FaultKind.RATE_LIMITED:
         seconds = max(math.ceil(error.retry_after), 1)
         return lambda words: [paragraph(words("slack.wait", wait=words("time.seconds", count=seconds)))]
-    is_everywhere = error.trouble is Trouble.WORKSPACE_UNAVAILABLE
+    is_everywhere = error.kind is FaultKind.WORKSPACE_UNAVAILABLE
     return saying("slack.workspace_unavailable" if is_everywhere else otherwise, cause=error.code)

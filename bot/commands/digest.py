@@ -10,7 +10,7 @@ from bot.views.document import Document, paragraph
 from bot.views.preferences import date_line, schedule_line
 from bot.views.wording import Words
 from gtp_reader.github.pacing import Priority
-from jobs.access import confirmed, sight_of
+from jobs.access import access_of, confirmed
 from jobs.alerts.digest import compose
 from jobs.model.preferences import Schedule
 from jobs.store import channels
@@ -41,9 +41,9 @@ async def digest(call: Call, arguments: list[str]) -> Answer:
 
 async def _show(call: Call) -> Answer:
     context = call.services.context
-    sight = await sight_of(context, call.channel, lambda _: call.is_shared(public=False))
-    if not sight.repos:
+    access = await access_of(context, call.channel, lambda _: call.is_shared(public=False))
+    if not access.repos:
         return Answer(saying("overview.nothing"))
     message = await context.database.read(compose, call.channel, context.clock.now())
-    sight = await confirmed(context, sight, (row.repo_id for row in message.rows), Priority.COMMAND)
-    return Answer(partial(digest_view.digest, message=sight.of_digest(message)))
+    access = await confirmed(context, access, (row.repo_id for row in message.rows), Priority.COMMAND)
+    return Answer(partial(digest_view.digest, message=access.of_digest(message)))

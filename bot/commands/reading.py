@@ -14,7 +14,7 @@ from gtp_reader.protocol.report import Report, assess, private_repos
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import settle
-from jobs.alerts.transitions import Reading
+from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.polling import results
 
@@ -34,13 +34,13 @@ async def read_for(call: Call, target: IssueRef | RepoRef, rule: Callable[[Facts
     return outcome.result
 
 
-async def read_task(call: Call, ref: IssueRef, *, public: bool = False) -> tuple[Report, Reading | None]:
-    """The report to show, and the reading to record, unless this channel's view of it is narrower than others'."""
+async def read_task(call: Call, ref: IssueRef, *, public: bool = False) -> tuple[Report, Observation | None]:
+    """The report to show, and the observation to record, unless this channel's view of it is narrower than others'."""
     now = call.services.context.clock.now
     outcome, is_whole = await _read_visible(
         call, ref, str(ref).lower(), lambda facts: assess(facts, ref, now()), public=public
     )
-    return outcome.result, Reading(outcome.result, outcome.began, outcome.ended) if is_whole else None
+    return outcome.result, Observation(outcome.result, outcome.began, outcome.ended) if is_whole else None
 
 
 async def _read_visible(
@@ -51,7 +51,7 @@ async def _read_visible(
 
     async def read(guard: Guard) -> _Outcome[T]:
         work = partial(_apply, context, target, guard, rule)
-        return await call.services.readings.read(target.repo, (question, guard), work)
+        return await call.services.read_queue.read(target.repo, (question, guard), work)
 
     outcome = await read(context.guard)
     if outcome.private_repos and not context.private_in_shared_channels and await call.is_shared(public=public):
@@ -68,12 +68,12 @@ async def _apply(context: Context, target: IssueRef | RepoRef, guard: Guard, rul
 
 async def look_up(call: Call, ref: IssueRef, *, public: bool = False) -> Report:
     """Whoever caused a read, every channel that watches the task hears of a change."""
-    report, reading = await read_task(call, ref, public=public)
-    if reading and report.verdict.state:
-        call.afterwards.append(partial(_record, call.services.context, reading))
+    report, observation = await read_task(call, ref, public=public)
+    if observation and report.verdict.state:
+        call.afterwards.append(partial(_record, call.services.context, observation))
     return report
 
 
-async def _record(context: Context, reading: Reading) -> None:
-    await context.database.write(results.record, reading, context.timing)
+async def _record(context: Context, observation: Observation) -> None:
+    await context.database.write(results.save, observation, context.timing)
     context.wake_sender()

@@ -13,7 +13,7 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Facts, Failure, Issue, IssueRead, NoStateError, RepoRead, Repository
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 from jobs.model.card import BOUNDED, Card, make_card
 from jobs.model.zones import find_zone
 from jobs.store import channels, watches
@@ -33,12 +33,12 @@ async def begin_watch(call: Call, target: IssueRef | RepoRef) -> Answer:
         repo = await _repository(call, target)
         begun = await _begin(call, Request(call.channel, repo, zone=zone), target)
         return _begun(call, begun, RepoRef(repo.name), None)
-    report, reading = await read_task(call, target, public=True)
+    report, observation = await read_task(call, target, public=True)
     task = report.verdict.task
     if task is None:
         assert report.verdict.failure
         raise _unreadable(report.verdict.failure, target)
-    begun = await _begin(call, Request(call.channel, task.repo, task.ref.number, zone, reading), target)
+    begun = await _begin(call, Request(call.channel, task.repo, task.ref.number, zone, observation), target)
     call.services.context.wake_sender()
     return _begun(call, begun, task.ref, make_card(report))
 
@@ -52,11 +52,11 @@ async def require_membership(call: Call) -> None:
     try:
         channel = await slack.channel(call.channel)
     except DeliveryError as error:
-        if error.trouble not in (Trouble.CHANNEL_UNUSABLE, Trouble.NOT_PERMITTED):
+        if error.kind not in (FaultKind.CHANNEL_UNUSABLE, FaultKind.NOT_PERMITTED):
             return  # this says nothing about the channel, and its alerts would wait
         # With the scopes for channels, what is left for a missing scope is a group DM.
         sees_channels = {"channels:read", "groups:read"} <= ((identity and identity.scopes) or set())
-        is_private_talk |= error.trouble is Trouble.NOT_PERMITTED and sees_channels
+        is_private_talk |= error.kind is FaultKind.NOT_PERMITTED and sees_channels
     else:
         if has_the_bot(channel):
             return

@@ -7,7 +7,7 @@ from bot.listeners.payloads import HomeOpened
 from bot.services import Services
 from bot.views import blocks, guide
 from gtp_reader.github.pacing import Priority
-from jobs.access import confirmed, sight_of
+from jobs.access import access_of, confirmed
 from jobs.alerts.digest import compose
 from jobs.delivery.destination import DeliveryError
 from jobs.model.messages import DigestRow
@@ -39,10 +39,10 @@ async def _tasks(services: Services, theirs: set[str]) -> tuple[blocks.View, str
     rows: dict[str, DigestRow] = {}
     languages = set()
     for channel in shown:
-        sight = await sight_of(context, channel, services.messenger.is_shared)
+        access = await access_of(context, channel, services.destination.is_shared)
         digest = await context.database.read(compose, channel, now)
-        sight = await confirmed(context, sight, (row.repo_id for row in digest.rows), Priority.COMMAND)
-        for row in sight.of_digest(digest).rows:
+        access = await confirmed(context, access, (row.repo_id for row in digest.rows), Priority.COMMAND)
+        for row in access.of_digest(digest).rows:
             if row.url not in rows or row.owner:
                 rows[row.url] = row
         languages.add((await context.database.read(channels.preferences, channel)).language)

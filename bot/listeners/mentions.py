@@ -40,5 +40,5 @@ async def _is_a_repeat(services: Services, event_id: str | None) -> bool:
     context = services.context
     if event_id:
         with suppress(StoreError):
-            return not await context.database.write(upkeep.is_first_sighting, event_id, context.clock.now())
+            return not await context.database.write(upkeep.is_first_time, event_id, context.clock.now())
     return False

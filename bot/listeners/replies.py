@@ -8,7 +8,7 @@ from bot.commands.call import Answer, Call
 from bot.commands.dispatch import Reply
 from bot.slack.api import NO_UNFURLING, Json
 from bot.views import blocks
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 
 log = structlog.get_logger()
 
@@ -47,9 +47,9 @@ def as_message(call: Call, thread: str | None, *, only_for_user: bool = False) -
                 return
             except DeliveryError as error:
                 log.warning("Slack refused an answer", cause=error.code)
-                if error.trouble is Trouble.RATE_LIMITED and error.retry_after <= _LONGEST_WAIT:
+                if error.kind is FaultKind.RATE_LIMITED and error.retry_after <= _LONGEST_WAIT:
                     await call.services.context.clock.sleep(error.retry_after)
-                elif error.trouble is Trouble.REFUSED and len(renderings) > 1:
+                elif error.kind is FaultKind.REFUSED and len(renderings) > 1:
                     renderings.pop(0)
                 else:
                     return

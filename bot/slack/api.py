@@ -11,7 +11,7 @@ from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
 from gtp_reader.clock import Clock
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 
 Json = dict[str, Any]
 
@@ -36,17 +36,17 @@ EVENTS = {
     "channel_id_changed": False,
 }
 TIMEOUT = 10
-TOKEN_REFUSED = (Trouble.TOKEN_UNUSABLE, Trouble.NOT_PERMITTED)
+TOKEN_REFUSED = (FaultKind.TOKEN_UNUSABLE, FaultKind.NOT_PERMITTED)
 NO_UNFURLING = {"unfurl_links": False, "unfurl_media": False}
 _DEFAULT_RETRY_AFTER = 30
-_TROUBLES = {
-    **dict.fromkeys(("fatal_error", "internal_error", "service_unavailable", "request_timeout"), Trouble.UNCERTAIN),
-    **dict.fromkeys(("ratelimited", "rate_limited", "message_limit_exceeded"), Trouble.RATE_LIMITED),
+_FAULT_KINDS = {
+    **dict.fromkeys(("fatal_error", "internal_error", "service_unavailable", "request_timeout"), FaultKind.UNCERTAIN),
+    **dict.fromkeys(("ratelimited", "rate_limited", "message_limit_exceeded"), FaultKind.RATE_LIMITED),
     **dict.fromkeys(
-        ("channel_not_found", "not_in_channel", "is_archived", "ekm_access_denied"), Trouble.CHANNEL_UNUSABLE
+        ("channel_not_found", "not_in_channel", "is_archived", "ekm_access_denied"), FaultKind.CHANNEL_UNUSABLE
     ),
     **dict.fromkeys(
-        ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), Trouble.TOKEN_UNUSABLE
+        ("invalid_auth", "not_authed", "token_revoked", "token_expired", "account_inactive"), FaultKind.TOKEN_UNUSABLE
     ),
     **dict.fromkeys(
         (
@@ -56,9 +56,9 @@ _TROUBLES = {
             "team_access_not_granted",
             "two_factor_setup_required",
         ),
-        Trouble.WORKSPACE_UNAVAILABLE,
+        FaultKind.WORKSPACE_UNAVAILABLE,
     ),
-    **dict.fromkeys(("missing_scope", "no_permission", "not_allowed_token_type"), Trouble.NOT_PERMITTED),
+    **dict.fromkeys(("missing_scope", "no_permission", "not_allowed_token_type"), FaultKind.NOT_PERMITTED),
     **dict.fromkeys(
         (
             "message_not_found",
@@ -69,7 +69,7 @@ _TROUBLES = {
             "restricted_action_thread_locked",
             "restricted_action_non_threadable_channel",
         ),
-        Trouble.ROOT_GONE,
+        FaultKind.ROOT_GONE,
     ),
 }
 
@@ -119,20 +119,20 @@ class SlackApi:
 
     @property
     def token_fault(self) -> str | None:
-        return self._fault(Trouble.TOKEN_UNUSABLE)
+        return self._fault(FaultKind.TOKEN_UNUSABLE)
 
     @property
     def workspace_fault(self) -> str | None:
-        return self._fault(Trouble.WORKSPACE_UNAVAILABLE)
+        return self._fault(FaultKind.WORKSPACE_UNAVAILABLE)
 
-    def _fault(self, trouble: Trouble) -> str | None:
+    def _fault(self, kind: FaultKind) -> str | None:
         standing = (self._cannot_call, self._cannot_post)
-        return next((error.code for error in standing if error and error.trouble is trouble), None)
+        return next((error.code for error in standing if error and error.kind is kind), None)
 
     async def call(self, method: str, **arguments: Any) -> Json:
         """Raises DeliveryError."""
         if (wait := self._blocked_until.get(method, 0) - self._clock.monotonic()) > 0:
-            raise DeliveryError(Trouble.RATE_LIMITED, "ratelimited", wait)  # it covers the method in every channel
+            raise DeliveryError(FaultKind.RATE_LIMITED, "ratelimited", wait)  # it covers the method in every channel
         given = {name: value for name, value in arguments.items() if value is not None}
         # Only the methods that write accept JSON.
         body: Json = {"json": given} if method.startswith(("chat.", "views.")) else {"params": given}
@@ -141,7 +141,7 @@ class SlackApi:
         except SlackApiError as error:
             raise self._sort(method, error.response) from None
         except (SlackClientError, aiohttp.ClientError, OSError, ValueError) as error:
-            raise DeliveryError(Trouble.UNCERTAIN, network_fault(error)) from None
+            raise DeliveryError(FaultKind.UNCERTAIN, network_fault(error)) from None
         self._scopes = reply.headers.get("x-oauth-scopes", self._scopes)
         self._cannot_call = None
         if method == "chat.postMessage":
@@ -164,23 +164,23 @@ class SlackApi:
         named = data.get("error") if isinstance(data, dict) else None
         code = str(named or f"http_{status}")[:60]
         if status == 429:
-            trouble = Trouble.RATE_LIMITED
+            kind = FaultKind.RATE_LIMITED
         elif status >= 500 or not named:
-            trouble = Trouble.UNCERTAIN
+            kind = FaultKind.UNCERTAIN
         else:
-            trouble = _TROUBLES.get(
-                code, Trouble.CHANNEL_UNUSABLE if code.startswith("restricted_action") else Trouble.REFUSED
+            kind = _FAULT_KINDS.get(
+                code, FaultKind.CHANNEL_UNUSABLE if code.startswith("restricted_action") else FaultKind.REFUSED
             )
         wait = 0.0
-        if trouble is Trouble.RATE_LIMITED:
+        if kind is FaultKind.RATE_LIMITED:
             header = str(reply.headers.get("retry-after", ""))
             wait = (int(header) if header.isdecimal() else _DEFAULT_RETRY_AFTER) + 0.1
             self._blocked_until[method] = self._clock.monotonic() + wait
         is_post = method == "chat.postMessage"
-        if is_post and trouble is Trouble.NOT_PERMITTED:
-            trouble = Trouble.TOKEN_UNUSABLE
-        error = DeliveryError(trouble, code, wait)
-        if trouble in (Trouble.TOKEN_UNUSABLE, Trouble.WORKSPACE_UNAVAILABLE):
+        if is_post and kind is FaultKind.NOT_PERMITTED:
+            kind = FaultKind.TOKEN_UNUSABLE
+        error = DeliveryError(kind, code, wait)
+        if kind in (FaultKind.TOKEN_UNUSABLE, FaultKind.WORKSPACE_UNAVAILABLE):
             self._cannot_call = error
             if is_post:
                 self._cannot_post = error

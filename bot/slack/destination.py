@@ -11,7 +11,7 @@ from bot.slack.api import NO_UNFURLING, Json, SlackApi
 from bot.slack.sharing import Sharing
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
-from jobs.delivery.destination import DeliveryError, Envelope, Posted, Trouble
+from jobs.delivery.destination import DeliveryError, Envelope, FaultKind, Posted
 from jobs.model.messages import Alert
 
 log = structlog.get_logger()
@@ -29,7 +29,7 @@ _PATIENCE = 4
 _CLOCK_SKEW = 600
 
 
-class SlackMessenger:
+class SlackDestination:
     def __init__(self, slack: SlackApi, language: str, clock: Clock) -> None:
         self._slack = slack
         self._language = language
@@ -76,7 +76,7 @@ class SlackMessenger:
         try:
             return await send(**self._render(blocks.message, envelope))
         except DeliveryError as error:
-            keeps_refusing = error.trouble is Trouble.REFUSED and envelope.attempts >= _PATIENCE
+            keeps_refusing = error.kind is FaultKind.REFUSED and envelope.attempts >= _PATIENCE
             if error.code not in _PAYLOAD_REFUSED and not keeps_refusing:
                 raise
             log.warning("Slack refused the blocks; sending plain text", key=envelope.key, cause=error.code)
@@ -99,7 +99,7 @@ class SlackMessenger:
                 if found := await self._search("conversations.replies", envelope, since, ts=envelope.thread):
                     return found
             except DeliveryError as error:
-                if error.trouble is not Trouble.ROOT_GONE:
+                if error.kind is not FaultKind.ROOT_GONE:
                     raise
         return await self._search("conversations.history", envelope, since)
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from bot.slack.api import SlackApi, is_external
 from gtp_reader.clock import Clock
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 
 _MINUTE = 60
 # A stale "not shared" would show private work to outsiders, so it lasts only for a burst of posts.
@@ -51,7 +51,7 @@ class Sharing:
         await self._list_all()
         if answer := self._fresh(channel):
             return answer.is_shared
-        raise DeliveryError(Trouble.RATE_LIMITED, "ratelimited", _MINUTE)
+        raise DeliveryError(FaultKind.RATE_LIMITED, "ratelimited", _MINUTE)
 
     def _age(self, answer: _Answer) -> float:
         return self._clock.monotonic() - answer.at
@@ -75,7 +75,7 @@ class Sharing:
         try:
             is_shared = is_external(await self._slack.channel(channel))
         except DeliveryError as error:
-            if error.trouble is not Trouble.NOT_PERMITTED:
+            if error.kind is not FaultKind.NOT_PERMITTED:
                 raise
             is_shared = True
         self._answers[channel] = _Answer(is_shared, began)

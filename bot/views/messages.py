@@ -14,10 +14,10 @@ from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
 from jobs.delivery.destination import Envelope
 from jobs.model import messages
-from jobs.model.messages import Alert, Occasion, RootUpdate, Row
+from jobs.model.messages import Alert, News, RootUpdate, Row
 from jobs.model.preferences import PINGS_AN_HOUR
 
-_BRIEF = (Occasion.CLEARED, Occasion.REOPENED, Occasion.REMINDER, Occasion.GONE_QUIET)
+_BRIEF = (News.CLEARED, News.REOPENED, News.REMINDER, News.GONE_QUIET)
 
 
 def metadata(envelope: Envelope) -> Json:
@@ -80,18 +80,18 @@ def _pings(words: Words, envelope: Envelope) -> Line:
 
 def _about_a_task(words: Words, message: Alert | RootUpdate, envelope: Envelope) -> Document:
     task, alert = message.card, message if isinstance(message, Alert) else None
-    occasion = alert.occasion if alert else Occasion.CHANGED
+    occasion = alert.occasion if alert else News.CHANGED
     has_own_headline = words.has(f"occasion.{occasion}") and not card.is_frozen(task)
     headline = words(f"occasion.{occasion}", count=alert and alert.hours) if has_own_headline else None
     owner = words("card.owner", user=envelope.owner) if envelope.owner and not alert else None
     result: Document = [card.heading(words, task, headline, owner, _pings(words, envelope))]
-    if occasion is Occasion.GONE_QUIET:
+    if occasion is News.GONE_QUIET:
         result.append(paragraph(words("card.next", step=words("next.quiet")), card.open_first(words, task)))
-    elif occasion in _BRIEF or (occasion is Occasion.HALT_RETURNED and envelope.thread):
+    elif occasion in _BRIEF or (occasion is News.HALT_RETURNED and envelope.thread):
         result.append(card.explanation(words, task, steps_follow=False))
     else:
         result += card.core(words, task)
-        if task.state is State.DONE or occasion is Occasion.REVIEW:
+        if task.state is State.DONE or occasion is News.REVIEW:
             result += card.evidence(words, task)
     is_taken = envelope.owner is not None
     return [*result, buttons.for_card(words, task, message.task_key, watched=True, can_share=False, is_taken=is_taken)]

@@ -10,7 +10,7 @@ from bot.views.blocks import Json, View, plain_text
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.urls import IssueRef
 from jobs.model.card import Data
-from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, AlertKind, Preferences, Schedule
+from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, Preferences, Schedule, Topic
 from jobs.model.zones import find_zone
 
 CHECK = "gtp_check"
@@ -122,7 +122,7 @@ def settings(words: Words, channel: str, shown: Preferences) -> Json:
     content = [
         field(
             "alerts",
-            _checkboxes([(words.text(f"alert_kind.{kind}"), kind, kind in shown.alerts) for kind in AlertKind]),
+            _checkboxes([(words.text(f"alert_kind.{kind}"), kind, kind in shown.alerts) for kind in Topic]),
         ),
         field("quiet_hours", hours | {"min_value": "1", "max_value": str(MAX_QUIET_HOURS)}, optional=False),
         field("mentions", people),
@@ -163,7 +163,7 @@ def submitted_settings(values: Inputs) -> Preferences:
     assert zone and at
     language = _value(values, "language").selected_option
     return Preferences(
-        alerts=tuple(kind for kind in AlertKind if kind in ticked("alerts")),
+        alerts=tuple(kind for kind in Topic if kind in ticked("alerts")),
         quiet_hours=int(hours),
         mentions=(*ticked("groups"), *(_value(values, "mentions").selected_users or [])[:MAX_MENTIONS]),
         reminders=bool(ticked("reminders")),

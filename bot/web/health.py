@@ -31,7 +31,7 @@ class Health:
     async def healthz(self, request: web.Request) -> web.Response:
         figures = await self._figures()
         problems, failing = self._problems(figures), figures.failing_repositories if figures else {}
-        dropped = self.services.messenger.dropped_metadata
+        dropped = self.services.destination.dropped_metadata
         body = {
             "status": "failing" if problems else "ok",
             "problems": problems,

@@ -2,33 +2,17 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from enum import Enum, auto
 
 from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION, State
+from jobs.model.messages import News
 
 _RETURN_IS_QUIET = timedelta(hours=1)
 _ANNOUNCED = FINISHED | {State.HALT}
 
 
-class News(Enum):
-    NOTHING = auto()
-    BASELINE = auto()
-    # A step backwards may be a replica that lags, so it waits for a second read.
-    UNCONFIRMED = auto()
-    PROGRESS = auto()
-    ALERT = auto()
-    CLEARED = auto()
-    HALT_RETURNED = auto()
-    REOPENED = auto()
-    RECORD_DELETED = auto()
-    RULES_CHANGED = auto()
-    # The record that halted the task was edited or hidden. It is the same halt to a person.
-    AMENDED = auto()
-
-
 @dataclass(frozen=True)
-class Sighting:
+class Current:
     key: str
     state: State
     read_began: datetime
@@ -43,7 +27,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Told:
+class Announced:
     """What a channel last heard of a task."""
 
     key: str
@@ -58,14 +42,14 @@ class Told:
 
 
 @dataclass(frozen=True)
-class Watching:
+class WatchStart:
     since: datetime
     # The watch's first look is under way; `asked` if this very read is the one that began the watch.
     first_look: bool = False
     asked: bool = False
 
 
-NEVER_SEEN = Told(State.UNMANAGED, State.UNMANAGED)
+NEVER_SEEN = Announced(State.UNMANAGED, State.UNMANAGED)
 
 
 def key_of(verdict: Verdict) -> str:
@@ -74,42 +58,52 @@ def key_of(verdict: Verdict) -> str:
     return f"halt:{problem.reason}:{problem.cause}:{problem.comment_ids[0]}" if problem else verdict.state
 
 
-def decide(told: Told | None, seen: Sighting, watching: Watching, confirm_after: timedelta) -> News:
-    if told is None:
-        if _is_old(seen, watching):
+def decide(announced: Announced | None, current: Current, watch: WatchStart, confirm_after: timedelta) -> News:
+    if announced is None:
+        if _is_old(current, watch):
             return News.BASELINE
-        told = NEVER_SEEN
-    if told.rules_version != RULES_VERSION:
-        return News.NOTHING if told.key == seen.key else News.RULES_CHANGED
-    news = _difference(told, seen)
-    doubtful = news in (News.RECORD_DELETED, News.CLEARED, News.REOPENED) or (seen.may_be_lag and told.key != seen.key)
-    return News.UNCONFIRMED if doubtful and not _is_confirmed(told, seen, confirm_after) else news
+        announced = NEVER_SEEN
+    if announced.rules_version != RULES_VERSION:
+        return News.NOTHING if announced.key == current.key else News.RULES_CHANGED
+    news = _difference(announced, current)
+    doubtful = news in (News.RECORD_DELETED, News.CLEARED, News.REOPENED) or (
+        current.may_be_lag and announced.key != current.key
+    )
+    return News.UNCONFIRMED if doubtful and not _is_confirmed(announced, current, confirm_after) else news
 
 
-def _is_old(seen: Sighting, watching: Watching) -> bool:
-    if watching.asked:
+def _is_old(current: Current, watch: WatchStart) -> bool:
+    if watch.asked:
         return True
-    since = watching.since.replace(microsecond=0)  # GitHub's times are whole seconds
-    if seen.state in FINISHED:
-        return seen.reached_at is None or seen.reached_at < since
-    if seen.moved_at and seen.moved_at >= since:
+    since = watch.since.replace(microsecond=0)  # GitHub's times are whole seconds
+    if current.state in FINISHED:
+        return current.reached_at is None or current.reached_at < since
+    if current.moved_at and current.moved_at >= since:
         return False
-    return watching.first_look or not seen.is_open
+    return watch.first_look or not current.is_open
 
 
-def _difference(told: Told, seen: Sighting) -> News:
-    if not told.record_ids <= seen.record_ids:
+def _difference(announced: Announced, current: Current) -> News:
+    if not announced.record_ids <= current.record_ids:
         return News.RECORD_DELETED
-    if told.key == seen.key:
+    if announced.key == current.key:
         return News.NOTHING
-    if seen.edited_record and seen.edited_record == told.faulty_record:
+    if current.edited_record and current.edited_record == announced.faulty_record:
         return News.AMENDED
-    if seen.state not in _ANNOUNCED:
-        return News.CLEARED if told.state is State.HALT else News.REOPENED if told.state in FINISHED else News.PROGRESS
-    recently_cleared = told.cleared_at is not None and seen.read_began - told.cleared_at < _RETURN_IS_QUIET
-    return News.HALT_RETURNED if recently_cleared and told.cleared_key == seen.key else News.ALERT
+    if current.state not in _ANNOUNCED:
+        return (
+            News.CLEARED
+            if announced.state is State.HALT
+            else News.REOPENED
+            if announced.state in FINISHED
+            else News.PROGRESS
+        )
+    recently_cleared = announced.cleared_at is not None and current.read_began - announced.cleared_at < _RETURN_IS_QUIET
+    return News.HALT_RETURNED if recently_cleared and announced.cleared_key == current.key else News.CHANGED
 
 
-def _is_confirmed(told: Told, seen: Sighting, confirm_after: timedelta) -> bool:
-    since = told.unconfirmed_since
-    return told.unconfirmed_key == seen.key and since is not None and seen.read_began - since >= confirm_after
+def _is_confirmed(announced: Announced, current: Current, confirm_after: timedelta) -> bool:
+    since = announced.unconfirmed_since
+    return (
+        announced.unconfirmed_key == current.key and since is not None and current.read_began - since >= confirm_after
+    )

@@ -9,8 +9,8 @@ from gtp_reader.protocol.vocabulary import FINISHED, UNDER_WAY, NextAction, Stat
 from jobs.model.card import Card
 from jobs.model.messages import Digest, DigestRow, Row, Section, decode
 from jobs.store import channels, outbox, tasks
-from jobs.store.tables import Channel, DigestRun, Following, Outbox, Watch
-from jobs.store.tasks import Followed
+from jobs.store.tables import Channel, DigestRun, Memory, Outbox, Watch
+from jobs.store.tasks import KnownTask
 
 QUIET_AFTER = timedelta(days=1)
 # A shorter failure is a hiccup, and the last verdict is shown instead.
@@ -21,9 +21,9 @@ def compose(session: Session, channel_id: str, now: datetime, covers_from: datet
     channel = session.get(Channel, channel_id)
     since = covers_from or (channel and (channel.last_digest_at or _first_watched(session, channel_id))) or now
     failing = tasks.unreadable(session, channel_id)
-    relevant = or_(col(Following.state).in_({*UNDER_WAY, State.HALT}), col(Following.changed_at) >= since)
-    found = tasks.followed(session, col(Following.channel) == channel_id, relevant)
-    known = {(item.repo.id, item.following.number) for item in found}
+    relevant = or_(col(Memory.state).in_({*UNDER_WAY, State.HALT}), col(Memory.changed_at) >= since)
+    found = tasks.known(session, col(Memory.channel) == channel_id, relevant)
+    known = {(item.repo.id, item.memory.number) for item in found}
     unreadable = {
         (row.repo_id, row.number): _in(Section.UNREADABLE, row)
         for row in failing
@@ -33,7 +33,7 @@ def compose(session: Session, channel_id: str, now: datetime, covers_from: datet
     named = set(session.exec(select(Watch.repo_id, Watch.number).where(Watch.channel == channel_id)))
     rows = list(unreadable.values())
     for item in found:
-        task = (item.repo.id, item.following.number)
+        task = (item.repo.id, item.memory.number)
         if task not in unreadable and (row := _place(item, since, now, is_named=task in named)):
             rows.append(row)
     order = list(Section)
@@ -52,17 +52,17 @@ def _in(section: Section, row: Row, **changes: object) -> DigestRow:
     return DigestRow(**dict(row) | changes, section=section)
 
 
-def _place(item: Followed, since: datetime, now: datetime, *, is_named: bool) -> DigestRow | None:
-    following, card = item.following, item.card
-    row, is_recent = item.row(card), following.changed_at is not None and following.changed_at >= since
+def _place(item: KnownTask, since: datetime, now: datetime, *, is_named: bool) -> DigestRow | None:
+    memory, card = item.memory, item.card
+    row, is_recent = item.row(card), memory.changed_at is not None and memory.changed_at >= since
     if row.state in FINISHED:
-        return _in(Section.FINISHED, row, since=following.changed_at)
+        return _in(Section.FINISHED, row, since=memory.changed_at)
     if item.repo.archived:
         return None
     if card and not card.issue_open and not is_recent and _is_dismissed(item, card, is_named):
         return None
     if row.state is State.HALT:
-        return _in(Section.HALTED, row, since=following.changed_at)
+        return _in(Section.HALTED, row, since=memory.changed_at)
     if row.state not in UNDER_WAY:
         return None
     if card and card.next_action is NextAction.AWAIT_MERGE:
@@ -72,10 +72,10 @@ def _place(item: Followed, since: datetime, now: datetime, *, is_named: bool) ->
     return _in(Section.UNDER_WAY, row)
 
 
-def _is_dismissed(item: Followed, card: Card, is_named: bool) -> bool:
+def _is_dismissed(item: KnownTask, card: Card, is_named: bool) -> bool:
     """Closing the issue takes a task out of the digest, unless a merge closed it and a Stop is still owed."""
     if card.state is State.HALT:
-        return card.stop_comment is None or not (is_named or item.following.changed_at)
+        return card.stop_comment is None or not (is_named or item.memory.changed_at)
     return not (is_named or card.pull_merged)
 
 

@@ -11,11 +11,11 @@ from gtp_reader.protocol.facts import OUTAGES
 from gtp_reader.protocol.vocabulary import RULES_VERSION, UNDER_WAY, State
 from jobs.alerts.transitions import root_signature
 from jobs.model.card import Card
-from jobs.model.messages import Alert, Occasion, ReadableAgain, Row, RulesChanged, Unreadable
-from jobs.model.preferences import AlertKind
+from jobs.model.messages import Alert, News, ReadableAgain, Row, RulesChanged, Unreadable
+from jobs.model.preferences import Topic
 from jobs.store import channels, outbox, refreshes, tasks, watches
-from jobs.store.tables import Channel, Following, LastVerdict, Look, Repository
-from jobs.store.tasks import Followed
+from jobs.store.tables import Channel, LastVerdict, Memory, Refresh, Repository
+from jobs.store.tasks import KnownTask
 
 UNREADABLE_AFTER = timedelta(minutes=30)
 # What fails in one outage starts failing within a few polls of the rest, and is told with it.
@@ -60,67 +60,65 @@ def _if_still_watched(session: Session, channel: str, name: str) -> Row | None:
     if number == 0:
         is_watched = any(other.id == repo_id for _, other in watches.of_channel(session, channel))
         return Row(repo_id=repo_id, repo=repo.name, number=0) if is_watched else None
-    following, look = session.get(Following, (channel, repo_id, number)), session.get(Look, (repo_id, number))
-    was_retired = following is not None and look is None and following.state in UNDER_WAY
-    if following is None or was_retired:
+    memory, refresh = session.get(Memory, (channel, repo_id, number)), session.get(Refresh, (repo_id, number))
+    was_retired = memory is not None and refresh is None and memory.state in UNDER_WAY
+    if memory is None or was_retired:
         return None
-    return Row(repo_id=repo_id, repo=repo.name, number=number, state=State(following.state))
+    return Row(repo_id=repo_id, repo=repo.name, number=number, state=State(memory.state))
 
 
-def _current_card(session: Session, item: Followed) -> Card | None:
+def _current_card(session: Session, item: KnownTask) -> Card | None:
     """The last verdict, unless there is reason to doubt that it still holds."""
-    look = session.get(Look, (item.repo.id, item.following.number))
-    return None if item.repo.failure or (look and look.failure) or item.following.unconfirmed_key else item.card
+    refresh = session.get(Refresh, (item.repo.id, item.memory.number))
+    return None if item.repo.failure or (refresh and refresh.failure) or item.memory.unconfirmed_key else item.card
 
 
-def _alert(session: Session, item: Followed, card: Card, occasion: Occasion, now: datetime, hours: int | None) -> None:
-    following = item.following
-    alert = Alert(occasion=occasion, card=card, is_transition=False, task_key=following.key, hours=hours)
-    outbox.add(session, following.channel, alert, now)
-    following.root_signature = following.root_signature or root_signature(card)
+def _alert(session: Session, item: KnownTask, card: Card, occasion: News, now: datetime, hours: int | None) -> None:
+    memory = item.memory
+    alert = Alert(occasion=occasion, card=card, is_transition=False, task_key=memory.key, hours=hours)
+    outbox.add(session, memory.channel, alert, now)
+    memory.root_signature = memory.root_signature or root_signature(card)
 
 
 def _remind(session: Session, now: datetime) -> None:
-    for item in tasks.followed(session, col(Following.state) == State.HALT, col(Following.remind_at) <= now):
-        preferences, card = channels.preferences(session, item.following.channel), _current_card(session, item)
+    for item in tasks.known(session, col(Memory.state) == State.HALT, col(Memory.remind_at) <= now):
+        preferences, card = channels.preferences(session, item.memory.channel), _current_card(session, item)
         if not preferences.reminders or item.repo.archived or (card and not card.issue_open and not card.stop_comment):
-            item.following.remind_at = None
+            item.memory.remind_at = None
         elif card and preferences.schedule.is_working_time(now):
-            item.following.remind_at = None
-            _alert(session, item, card, Occasion.REMINDER, now, None)
+            item.memory.remind_at = None
+            _alert(session, item, card, News.REMINDER, now, None)
 
 
 def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
     preferences = channels.preferences_of(channel)
-    if AlertKind.QUIET not in preferences.alerts:
+    if Topic.QUIET not in preferences.alerts:
         return
     span = timedelta(hours=preferences.quiet_hours)
-    silent = (col(LastVerdict.active_at) <= now - span, col(Following.since) <= now - span)
-    untold = col(Following.quiet_told_for).is_(None) | (col(Following.quiet_told_for) < col(LastVerdict.active_at))
-    here = (col(Following.channel) == channel.id, col(Following.state).in_(UNDER_WAY))
-    for item in tasks.followed(session, *here, *silent, untold):
+    silent = (col(LastVerdict.active_at) <= now - span, col(Memory.since) <= now - span)
+    untold = col(Memory.quiet_told_for).is_(None) | (col(Memory.quiet_told_for) < col(LastVerdict.active_at))
+    here = (col(Memory.channel) == channel.id, col(Memory.state).in_(UNDER_WAY))
+    for item in tasks.known(session, *here, *silent, untold):
         card, last = _current_card(session, item), item.last
         if item.repo.archived or not (card and last and card.issue_open):
             continue
-        if last.read_began < max(last.active_at, item.following.since) + span:
+        if last.read_began < max(last.active_at, item.memory.since) + span:
             # A push to a branch without a pull request shows in no feed.
             refreshes.request(session, last.repo_id, last.number, now, Priority.POLL)
         else:
-            item.following.quiet_told_for = last.active_at
-            _alert(session, item, card, Occasion.GONE_QUIET, now, preferences.quiet_hours)
+            item.memory.quiet_told_for = last.active_at
+            _alert(session, item, card, News.GONE_QUIET, now, preferences.quiet_hours)
 
 
 def _summarise_rule_changes(session: Session, now: datetime) -> None:
-    for channel in session.exec(select(Following.channel).where(Following.awaits_rules_summary).distinct()).all():
-        here = col(Following.channel) == channel
-        unread = exists().where(
-            here, col(Following.rules_version) != RULES_VERSION, refreshes.same_task(Look, Following)
-        )
+    for channel in session.exec(select(Memory.channel).where(Memory.awaits_rules_summary).distinct()).all():
+        here = col(Memory.channel) == channel
+        unread = exists().where(here, col(Memory.rules_version) != RULES_VERSION, refreshes.same_task(Refresh, Memory))
         if session.exec(
-            select(unread.where(col(Look.failures) == 0, col(Look.due_at) > now - timedelta(hours=1)))
+            select(unread.where(col(Refresh.failures) == 0, col(Refresh.due_at) > now - timedelta(hours=1)))
         ).one():
             continue
-        changed = tasks.followed(session, here, col(Following.awaits_rules_summary).is_(True))
+        changed = tasks.known(session, here, col(Memory.awaits_rules_summary).is_(True))
         outbox.add(session, channel, RulesChanged(rows=tuple(item.row() for item in changed)), now)
         for item in changed:
-            item.following.awaits_rules_summary = False
+            item.memory.awaits_rules_summary = False

@@ -9,7 +9,7 @@ from jobs.model.messages import Message
 from jobs.model.preferences import Preferences
 
 
-class Trouble(Enum):
+class FaultKind(Enum):
     # The post may or may not have arrived.
     UNCERTAIN = auto()
     RATE_LIMITED = auto()
@@ -23,9 +23,9 @@ class Trouble(Enum):
 
 
 class DeliveryError(Exception):
-    def __init__(self, trouble: Trouble, code: str, retry_after: float = 0) -> None:
+    def __init__(self, kind: FaultKind, code: str, retry_after: float = 0) -> None:
         super().__init__(code)
-        self.trouble, self.code, self.retry_after = trouble, code, retry_after
+        self.kind, self.code, self.retry_after = kind, code, retry_after
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Posted:
     in_thread: bool
 
 
-class Messenger(Protocol):
+class Destination(Protocol):
     """Every method raises DeliveryError."""
 
     async def post(self, envelope: Envelope) -> Posted: ...

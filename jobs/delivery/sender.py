@@ -10,9 +10,9 @@ import structlog
 from sqlmodel import Session
 
 from gtp_reader.github.pacing import Priority
-from jobs.access import Sight, confirmed, sight_of
+from jobs.access import Access, access_of, confirmed
 from jobs.context import Context
-from jobs.delivery.destination import DeliveryError, Envelope, Messenger, Posted, Trouble
+from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Posted
 from jobs.model import recent
 from jobs.model.messages import (
     MOST_SINGLE_ALERTS,
@@ -22,7 +22,7 @@ from jobs.model.messages import (
     Digest,
     Listing,
     Message,
-    Occasion,
+    News,
     RootUpdate,
     calls_for_someone,
     decode,
@@ -46,8 +46,8 @@ _MOST_REFUSALS = 8
 
 
 class Sender:
-    def __init__(self, context: Context, messenger: Messenger, may_send: Callable[[], Awaitable[bool]]) -> None:
-        self._context, self._messenger, self._may_send = context, messenger, may_send
+    def __init__(self, context: Context, destination: Destination, may_send: Callable[[], Awaitable[bool]]) -> None:
+        self._context, self._destination, self._may_send = context, destination, may_send
         self.running = Running()
         # Posts that arrived but could not be marked, because the database refused.
         self._unmarked: dict[str, Posted] = {}
@@ -78,10 +78,10 @@ class Sender:
         if not head or (head[0].attempts and head[0].not_before > now):
             return False
         try:
-            sight = await sight_of(context, channel, self._messenger.is_shared)
+            access = await access_of(context, channel, self._destination.is_shared)
         except DeliveryError as error:
             return await self._postpone(head[0], error, refused=False)
-        shown = await self._first_shown(channel, sight, decoded)
+        shown = await self._first_shown(channel, access, decoded)
         if not shown:
             await context.database.write(outbox.set_aside, channel, now, now + context.timing.period)
         if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
@@ -89,26 +89,26 @@ class Sender:
         first, message = shown[0]
         flood = _flood(shown)
         named = _repositories_in(flood[1] if flood else message)
-        if await confirmed(context, sight, named, Priority.POLL) is not sight:
+        if await confirmed(context, access, named, Priority.POLL) is not access:
             return True  # GitHub may have taken its time, so the guard is asked afresh
-        if _asks_for_the_impossible(message, sight) and not first.in_doubt_since:
+        if _asks_for_the_impossible(message, access) and not first.in_doubt_since:
             await context.database.write(outbox.discard, first)
             return True
-        return await self._send_first(shown, sight)
+        return await self._send_first(shown, access)
 
     async def _first_shown(
-        self, channel: str, sight: Sight, decoded: Callable[[str], Message]
+        self, channel: str, access: Access, decoded: Callable[[str], Message]
     ) -> list[tuple[Outbox, Message]]:
         """As much of the queue as one summary can take, so that the cost does not grow with a backlog."""
-        hidden = [repo_id for repo_id in sight.repos if not sight.allows(repo_id)]
+        hidden = [repo_id for repo_id in access.repos if not access.allows(repo_id)]
         for skip in itertools.count(0, _BATCH_ROWS):
             rows = await self._context.database.read(outbox.pending, channel, hidden, skip, _BATCH_ROWS)
-            shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), sight)]
+            shown = [(row, message) for row in rows if _is_shown(message := decoded(row.payload), access)]
             if shown or len(rows) < _BATCH_ROWS:
                 break
         return shown
 
-    async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], sight: Sight) -> bool:
+    async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], access: Access) -> bool:
         database, (row, message) = self._context.database, shown[0]
         envelope = await database.read(_envelope, row, message, self._context.clock.now())
         try:
@@ -117,16 +117,16 @@ class Sender:
             if batch := _flood(shown):
                 await database.write(outbox.merge, *batch)
                 return True
-            return await self._deliver(row, replace(envelope, message=_only_shown(message, sight)))
+            return await self._deliver(row, replace(envelope, message=_only_shown(message, access)))
         except DeliveryError as error:
-            refused = not row.in_doubt_since and error.trouble is not Trouble.UNCERTAIN
+            refused = not row.in_doubt_since and error.kind is not FaultKind.UNCERTAIN
             return await self._postpone(row, error, refused=refused)
 
     async def _deliver(self, row: Outbox, envelope: Envelope) -> bool:
         context, message = self._context, envelope.message
         if isinstance(message, RootUpdate) or (isinstance(message, Listing) and not message.rows):
             if envelope.thread and isinstance(message, RootUpdate):
-                await self._messenger.update_root(envelope)
+                await self._destination.update_root(envelope)
             await context.database.write(outbox.discard, row)
             return True
         if isinstance(message, Damaged):
@@ -137,7 +137,7 @@ class Sender:
         if not await context.database.write(outbox.claim, row, now, now + _IN_FLIGHT):
             return False
         self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
-        await self._mark(row, envelope, await self._messenger.post(envelope))
+        await self._mark(row, envelope, await self._destination.post(envelope))
         return True
 
     async def _wait_for_turn(self, channel: str) -> bool:
@@ -166,13 +166,13 @@ class Sender:
 
     async def _look_up(self, row: Outbox, envelope: Envelope) -> Posted | None:
         try:
-            return await self._messenger.find(envelope, row.created_at)
+            return await self._destination.find(envelope, row.created_at)
         except DeliveryError as error:
-            if error.trouble in (Trouble.CHANNEL_UNUSABLE, Trouble.TOKEN_UNUSABLE, Trouble.WORKSPACE_UNAVAILABLE):
+            if error.kind in (FaultKind.CHANNEL_UNUSABLE, FaultKind.TOKEN_UNUSABLE, FaultKind.WORKSPACE_UNAVAILABLE):
                 raise
             now = self._context.clock.monotonic()
             failing_for = now - self._look_up_failing_since.setdefault(row.key, now)
-            if error.trouble is not Trouble.NOT_PERMITTED and failing_for < _LOOK_UP_FOR:
+            if error.kind is not FaultKind.NOT_PERMITTED and failing_for < _LOOK_UP_FOR:
                 raise
             log.warning("sending again without knowing whether it arrived", key=row.key, cause=error.code)
             return None
@@ -180,44 +180,43 @@ class Sender:
     async def _postpone(self, row: Outbox, error: DeliveryError, *, refused: bool) -> bool:
         database, now = self._context.database, self._context.clock.now()
         log.warning("not sent yet", kind=row.kind, channel=row.channel, key=row.key, cause=error.code)
-        if error.trouble is Trouble.ROOT_GONE and refused:
+        if error.kind is FaultKind.ROOT_GONE and refused:
             await database.write(outbox.forget_thread, row, now)
             return True
-        keeps_refusing = error.trouble is Trouble.REFUSED and row.attempts >= _MOST_REFUSALS
+        keeps_refusing = error.kind is FaultKind.REFUSED and row.attempts >= _MOST_REFUSALS
         if keeps_refusing and row.kind == outbox.ROOT:
             await database.write(outbox.discard, row)
             return True
-        paused_by = error.code if error.trouble is Trouble.CHANNEL_UNUSABLE or keeps_refusing else None
+        paused_by = error.code if error.kind is FaultKind.CHANNEL_UNUSABLE or keeps_refusing else None
         await database.write(outbox.postpone, row, _next_try(row, error, now), refused=refused, paused_by=paused_by)
         return False
 
 
 def _next_try(row: Outbox, error: DeliveryError, now: datetime) -> datetime:
-    if error.trouble is Trouble.RATE_LIMITED:
+    if error.kind is FaultKind.RATE_LIMITED:
         return now + timedelta(seconds=error.retry_after)
     backoff = timedelta(seconds=min(1.5 ** min(row.attempts, 20), _LONGEST_BACKOFF))
-    return now + (max(backoff, _IN_FLIGHT) if error.trouble is Trouble.UNCERTAIN else backoff)
+    return now + (max(backoff, _IN_FLIGHT) if error.kind is FaultKind.UNCERTAIN else backoff)
 
 
 def _envelope(session: Session, row: Outbox, message: Message, now: datetime) -> Envelope:
-    following, preferences = outbox.following_of(session, row), channels.preferences(session, row.channel)
+    memory, preferences = outbox.memory_of(session, row), channels.preferences(session, row.channel)
     envelope = Envelope(row.key, row.channel, message, preferences, attempts=row.attempts)
     if calls_for_someone(message) and preferences.mentions:
         has_room = recent.count(channels.pinged_at(session, row.channel), now) < PINGS_AN_HOUR
         envelope = replace(envelope, mentions=preferences.mentions if has_room else (), mentions_held=not has_room)
-    if following is None or not isinstance(message, Alert | RootUpdate):
+    if memory is None or not isinstance(message, Alert | RootUpdate):
         return envelope
-    return replace(
-        envelope, thread=following.thread_ts, owner=following.owner if following.key == message.task_key else None
-    )
+    return replace(envelope, thread=memory.thread_ts, owner=memory.owner if memory.key == message.task_key else None)
 
 
-def _is_shown(message: Message, sight: Sight) -> bool:
+def _is_shown(message: Message, access: Access) -> bool:
     if isinstance(message, Alert | RootUpdate):
-        return sight.shows(message.card)
+        return access.shows(message.card)
     # A summary of alerts is never dropped for being out of sight, unless its watches have ended.
     return not (
-        isinstance(message, Batch) and any(row.repo_id in sight.repos and not sight.shows(row) for row in message.rows)
+        isinstance(message, Batch)
+        and any(row.repo_id in access.repos and not access.shows(row) for row in message.rows)
     )
 
 
@@ -227,16 +226,16 @@ def _repositories_in(message: Message) -> set[int]:
     return {row.repo_id for row in message.rows} if isinstance(message, Listing) else set()
 
 
-def _asks_for_the_impossible(message: Message, sight: Sight) -> bool:
-    is_nudge = isinstance(message, Alert) and message.occasion in (Occasion.REMINDER, Occasion.GONE_QUIET)
-    return is_nudge and any(map(sight.is_archived, _repositories_in(message)))
+def _asks_for_the_impossible(message: Message, access: Access) -> bool:
+    is_nudge = isinstance(message, Alert) and message.occasion in (News.REMINDER, News.GONE_QUIET)
+    return is_nudge and any(map(access.is_archived, _repositories_in(message)))
 
 
-def _only_shown(message: Message, sight: Sight) -> Message:
+def _only_shown(message: Message, access: Access) -> Message:
     if isinstance(message, Digest):
-        return sight.of_digest(message)
+        return access.of_digest(message)
     if isinstance(message, Listing):
-        return message.model_copy(update={"rows": sight.only_shown(message.rows)})
+        return message.model_copy(update={"rows": access.only_shown(message.rows)})
     return message
 
 

@@ -18,7 +18,10 @@ from jobs.model.preferences import Preferences
 MOST_SINGLE_ALERTS = 10
 
 
-class Occasion(StrEnum):
+class News(StrEnum):
+    """What has happened to a task, as one channel sees it. Queued messages hold these values."""
+
+    # These are announced.
     CHANGED = auto()
     CLEARED = auto()
     HALT_RETURNED = auto()
@@ -28,6 +31,15 @@ class Occasion(StrEnum):
     REVIEW = auto()
     GONE_QUIET = auto()
     REMINDER = auto()
+    # These are not.
+    NOTHING = auto()
+    BASELINE = auto()
+    PROGRESS = auto()
+    RULES_CHANGED = auto()
+    # A step backwards may be a replica that lags, so it waits for a second read.
+    UNCONFIRMED = auto()
+    # The record that halted the task was edited or hidden. It is the same halt to a person.
+    AMENDED = auto()
 
 
 class Row(Data):
@@ -47,7 +59,7 @@ class Row(Data):
     primary_url: str | None = None
     since: datetime | None = None
     owner: str | None = None
-    occasion: Occasion | None = None
+    occasion: News | None = None
     other_private_repos: tuple[str, ...] = ()
 
     @property
@@ -83,7 +95,7 @@ class _Message(Data):
 
 class Alert(_Message):
     kind: Literal["alert"] = "alert"
-    occasion: Occasion
+    occasion: News
     card: Card
     is_transition: bool = True
     # The task's key, so that a button can tell whether it is still about the same halt.
@@ -94,7 +106,7 @@ class Alert(_Message):
 
     @property
     def is_quiet(self) -> bool:
-        return self.is_hushed or self.occasion in (Occasion.CLEARED, Occasion.HALT_RETURNED, Occasion.REOPENED)
+        return self.is_hushed or self.occasion in (News.CLEARED, News.HALT_RETURNED, News.REOPENED)
 
     @property
     def is_new_halt(self) -> bool:

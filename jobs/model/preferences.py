@@ -22,7 +22,9 @@ PINGS_AN_HOUR = 10
 _DAYTIME = range(9, 18)
 
 
-class AlertKind(StrEnum):
+class Topic(StrEnum):
+    """What a channel can choose to hear of."""
+
     HALT = auto()
     DONE = auto()
     STOPPED = auto()
@@ -59,7 +61,7 @@ class Schedule(Data):
 
 
 class Preferences(Data):
-    alerts: tuple[AlertKind, ...] = (AlertKind.HALT, AlertKind.DONE, AlertKind.STOPPED)
+    alerts: tuple[Topic, ...] = (Topic.HALT, Topic.DONE, Topic.STOPPED)
     quiet_hours: int = 24
     # User ids, and any of GROUP_MENTIONS.
     mentions: tuple[str, ...] = ()

@@ -21,7 +21,7 @@ from jobs.context import Context
 from jobs.model.card import Data
 from jobs.model.messages import FirstLook, Row
 from jobs.store import outbox, refreshes, tasks
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LookKind, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, Memory, RefreshKind, Repository, Watch
 
 # A page of comments is charged as one request, but takes as long as seven.
 _ISSUES_WORTH_A_PAGE = 5
@@ -129,10 +129,10 @@ def _queue_reads(session: Session, watch: Watch, after: Scan | None, numbers: Co
     if current is None or current.scan != watch.scan:
         return
     current.scan = after.model_dump_json(exclude_defaults=True) if after else None
-    followed = select(Following.number).where(Following.channel == watch.channel, Following.repo_id == watch.repo_id)
-    for number in set(numbers) - set(session.exec(followed) if numbers else ()):
-        look = refreshes.request(session, watch.repo_id, number, now, Priority.BACKGROUND, LookKind.CANDIDATE)
-        look.for_scan = True
+    known = select(Memory.number).where(Memory.channel == watch.channel, Memory.repo_id == watch.repo_id)
+    for number in set(numbers) - set(session.exec(known) if numbers else ()):
+        refresh = refreshes.request(session, watch.repo_id, number, now, Priority.BACKGROUND, RefreshKind.CANDIDATE)
+        refresh.for_scan = True
 
 
 def waiting(session: Session, watch: Watch) -> int:
@@ -149,8 +149,8 @@ def conclude(session: Session, watch: Watch, now: datetime) -> bool:
     if current.scan or refreshes.unread_in_scan(session, repo.id):
         return False
     current.had_first_look = True
-    here = (col(Following.channel) == watch.channel, col(Following.repo_id) == repo.id)
-    halts = [item.row() for item in tasks.followed(session, *here, col(Following.state) == State.HALT)]
+    here = (col(Memory.channel) == watch.channel, col(Memory.repo_id) == repo.id)
+    halts = [item.row() for item in tasks.known(session, *here, col(Memory.state) == State.HALT)]
     if current.setting and (repo.archived or not halts):
         return True  # a host that loses its disk scans at every deploy
     summary = FirstLook(

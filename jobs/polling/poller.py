@@ -16,10 +16,10 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES, FailureKind
 from jobs.context import Context
 from jobs.polling import feed, repositories
-from jobs.polling.refresh import Looker
+from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import outbox, refreshes, upkeep, watches
-from jobs.store.tables import Look, LookKind, Repository
+from jobs.store.tables import Refresh, RefreshKind, Repository
 
 log = structlog.get_logger()
 
@@ -45,9 +45,9 @@ class _Progress:
 
 
 class Poller:
-    def __init__(self, context: Context, looker: Looker) -> None:
+    def __init__(self, context: Context, refresher: Refresher) -> None:
         self._context = context
-        self._looker = looker
+        self._refresher = refresher
         self.running = Running()
         self._progress: dict[int, _Progress] = {}
         self._quiet: deque[Repository] = deque()
@@ -169,12 +169,12 @@ class Poller:
         # One slow task must not keep the next poll from this repository's feed.
         patience = context.timing.period.total_seconds() / 4
         due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
-        if pulls := [look for look in due if look.kind == LookKind.PULL]:
-            await wait_for([self._looker.start(name, look) for look in pulls], patience)
+        if pulls := [refresh for refresh in due if refresh.kind == RefreshKind.PULL]:
+            await wait_for([self._refresher.start(name, refresh) for refresh in pulls], patience)
             due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
-        issues = sorted((look for look in due if look.kind != LookKind.PULL), key=_likeliest_news_first)
-        await wait_for([self._looker.start(name, look) for look in issues], patience)
-        if due and not self._looker.running:
+        issues = sorted((refresh for refresh in due if refresh.kind != RefreshKind.PULL), key=_likeliest_news_first)
+        await wait_for([self._refresher.start(name, refresh) for refresh in issues], patience)
+        if due and not self._refresher.running:
             await self._release_alerts()
 
     async def _release_alerts(self) -> None:
@@ -191,9 +191,9 @@ class Poller:
         await repositories.note_failure(context, repo, error)
 
 
-def _likeliest_news_first(look: Look) -> tuple[bool, bool]:
-    has_just_moved = look.moved_at is not None and look.due_at <= look.moved_at
-    return not has_just_moved, look.kind != LookKind.TASK
+def _likeliest_news_first(refresh: Refresh) -> tuple[bool, bool]:
+    has_just_moved = refresh.moved_at is not None and refresh.due_at <= refresh.moved_at
+    return not has_just_moved, refresh.kind != RefreshKind.TASK
 
 
 def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int], set[int]]:

@@ -1,4 +1,4 @@
-"""Carry out one look: as few requests as will tell whether anything changed."""
+"""Refresh one task: as few requests as will tell whether anything changed."""
 
 import asyncio
 from datetime import datetime, timedelta
@@ -16,7 +16,7 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.verdict import no_state
 from gtp_reader.read import read_report
-from jobs.alerts.transitions import Reading
+from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.model.messages import MOST_SINGLE_ALERTS
 from jobs.polling import results
@@ -25,7 +25,7 @@ from jobs.polling.repositories import confirm_or_note
 from jobs.running import Running, wait_for
 from jobs.store import watches
 from jobs.store.database import StoreError
-from jobs.store.tables import Look, LookKind
+from jobs.store.tables import Refresh, RefreshKind
 from jobs.turnstile import Turnstiles
 
 log = structlog.get_logger()
@@ -36,7 +36,7 @@ _REMEMBERED_PULLS = 20_000
 _COSTLY = (FailureKind.NETWORK, FailureKind.PROXY_FAILED, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
 
 
-class Looker:
+class Refresher:
     def __init__(self, context: Context) -> None:
         self._context = context
         self.running = Running()
@@ -48,45 +48,49 @@ class Looker:
         self._asked_at: dict[object, float] = {}
 
     def start(
-        self, repo: str, look: Look, priority: Priority = Priority.POLL, *, urgent: bool = False
+        self, repo: str, refresh: Refresh, priority: Priority = Priority.POLL, *, urgent: bool = False
     ) -> asyncio.Task[None] | None:
-        """An urgent look runs beside any other of the same task, and its alerts wait for nothing."""
-        if priority is Priority.POLL and look.failure in _COSTLY and self._context.can_spend(repo, Priority.BACKGROUND):
+        """An urgent refresh runs beside any other of the same task, and its alerts wait for nothing."""
+        if (
+            priority is Priority.POLL
+            and refresh.failure in _COSTLY
+            and self._context.can_spend(repo, Priority.BACKGROUND)
+        ):
             priority = Priority.BACKGROUND  # it must not hold up the repository's sound tasks
-        name = (look.task, urgent)
-        task = self.running.start(name, partial(self._look, repo, look, priority, urgent))
+        name = (refresh.task, urgent)
+        task = self.running.start(name, partial(self._refresh, repo, refresh, priority, urgent))
         if task and priority is Priority.POLL:
             self._asked_at[task] = self._context.clock.monotonic()
             task.add_done_callback(self._asked_at.pop)
         return task
 
-    async def look_now(self, repo: str, look: Look) -> None:
+    async def refresh_now(self, repo: str, refresh: Refresh) -> None:
         """A read that is under way may have begun before the change, so another follows it."""
-        await self.running.join((look.task, True))
-        await wait_for([self.start(repo, look, urgent=True)])
+        await self.running.join((refresh.task, True))
+        await wait_for([self.start(repo, refresh, urgent=True)])
 
     def longest_wait(self) -> float:
         """Seconds for which the oldest change that is known has waited to be read."""
         now = self._context.clock.monotonic()
         return now - min(self._asked_at.values(), default=now)
 
-    async def _look(self, repo: str, look: Look, priority: Priority, urgent: bool) -> None:
+    async def _refresh(self, repo: str, refresh: Refresh, priority: Priority, urgent: bool) -> None:
         context = self._context
-        ref = IssueRef(repo, look.number)
+        ref = IssueRef(repo, refresh.number)
         source = context.source(priority, ref).vouch_for(repo)
-        async with self._turnstiles.turn((look.repo_id, priority)):
+        async with self._turnstiles.turn((refresh.repo_id, priority)):
             began = context.clock.now()
             try:
-                if look.kind == LookKind.PULL:
-                    await self._follow_pull(source, repo, look, began)
-                elif not await self._is_answered_cheaply(source, repo, look, began):
-                    report = await self._read(ref, look.repo_id, priority)
-                    await self._record(look, report, began, urgent)
+                if refresh.kind == RefreshKind.PULL:
+                    await self._follow_pull(source, repo, refresh, began)
+                elif not await self._is_answered_cheaply(source, repo, refresh, began):
+                    report = await self._read(ref, refresh.repo_id, priority)
+                    await self._save(refresh, report, began, urgent)
             except StoreError:
                 raise
             except Exception:  # a fault of ours must still end in "unreadable", which people are told about
-                log.exception("reading a task failed", repo_id=look.repo_id, number=look.number)
-                await self._record(look, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
+                log.exception("reading a task failed", repo_id=refresh.repo_id, number=refresh.number)
+                await self._save(refresh, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
 
     async def _read(self, ref: IssueRef, repo_id: int, priority: Priority) -> Report:
         context = self._context
@@ -102,50 +106,50 @@ class Looker:
                 await confirm_or_note(context, repo, priority)
         return report
 
-    async def _record(self, look: Look, report: Report, began: datetime, urgent: bool) -> None:
+    async def _save(self, refresh: Refresh, report: Report, began: datetime, urgent: bool) -> None:
         context, now = self._context, self._context.clock.now()
-        gathers = look.priority == Priority.POLL and not urgent and len(self._asked_at) > MOST_SINGLE_ALERTS
-        reading = Reading(report, began, now, hold_until=now + _GATHER if gathers else None)
-        await context.database.write(results.record, reading, context.timing, look.task)
+        gathers = refresh.priority == Priority.POLL and not urgent and len(self._asked_at) > MOST_SINGLE_ALERTS
+        observation = Observation(report, began, now, hold_until=now + _GATHER if gathers else None)
+        await context.database.write(results.save, observation, context.timing, refresh.task)
         if not gathers:
             context.wake_sender()
 
-    async def _is_answered_cheaply(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
-        if look.kind == LookKind.CANDIDATE:
-            return await self._has_no_records(source, repo, look, began)
-        return await self._is_still_waiting(source, repo, look, began)
+    async def _is_answered_cheaply(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> bool:
+        if refresh.kind == RefreshKind.CANDIDATE:
+            return await self._has_no_records(source, repo, refresh, began)
+        return await self._is_still_waiting(source, repo, refresh, began)
 
-    async def _has_no_records(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
-        comments = await source.fetch(CommentsRead(repo.lower(), look.number))
+    async def _has_no_records(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> bool:
+        comments = await source.fetch(CommentsRead(repo.lower(), refresh.number))
         if isinstance(comments, tuple) and any(has_marker(comment.body) for comment in comments):
             return False
         context, failure = self._context, comments if isinstance(comments, Failure) else None
-        await context.database.write(results.record_side_read, look.task, failure, began, context.timing)
+        await context.database.write(results.save_side_read, refresh.task, failure, began, context.timing)
         return True
 
-    async def _is_still_waiting(self, source: Source, repo: str, look: Look, began: datetime) -> bool:
+    async def _is_still_waiting(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> bool:
         """Whether the branch is still missing, or the checks are as they were at the last probe."""
-        before = self._probed.pop(look.task, None)
-        if not (look.probe and look.full_read_at and began < look.full_read_at):
+        before = self._probed.pop(refresh.task, None)
+        if not (refresh.probe and refresh.full_read_at and began < refresh.full_read_at):
             return False
-        answers = await asyncio.gather(*map(source.fetch, probe_reads(repo, look.probe)))
+        answers = await asyncio.gather(*map(source.fetch, probe_reads(repo, refresh.probe)))
         checks = [answer for answer in answers if isinstance(answer, CheckRun)]
         if len(checks) == len(answers) and not any(map(has_passed, checks)):
-            self._probed[look.task] = checks
+            self._probed[refresh.task] = checks
         still_running = before is None and len(checks) == len(answers) and all(map(is_running, checks))
         if not (answers in ([None], before) or still_running):
             return False
-        await self._context.database.write(results.record_unchanged_probe, look.task, began, self._context.timing)
+        await self._context.database.write(results.save_unchanged_probe, refresh.task, began, self._context.timing)
         return True
 
-    async def _follow_pull(self, source: Source, repo: str, look: Look, began: datetime) -> None:
+    async def _follow_pull(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> None:
         failure = None
-        if look.task not in self._pull_branches:
-            pull = await source.fetch(PullRead(repo, look.number))
+        if refresh.task not in self._pull_branches:
+            pull = await source.fetch(PullRead(repo, refresh.number))
             if isinstance(pull, Pull):
-                self._pull_branches[look.task] = pull.head_ref
+                self._pull_branches[refresh.task] = pull.head_ref
             elif isinstance(pull, Failure):
                 failure = pull
-        branch = self._pull_branches.get(look.task)
+        branch = self._pull_branches.get(refresh.task)
         context = self._context
-        await context.database.write(results.record_side_read, look.task, failure, began, context.timing, branch)
+        await context.database.write(results.save_side_read, refresh.task, failure, began, context.timing, branch)

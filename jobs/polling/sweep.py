@@ -14,10 +14,10 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from jobs.context import Context
 from jobs.polling import first_scan
-from jobs.polling.refresh import Looker
+from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import refreshes, watches
-from jobs.store.tables import Look, Repository
+from jobs.store.tables import Refresh, Repository
 
 log = structlog.get_logger()
 
@@ -39,10 +39,10 @@ class _Progress:
     is_scanning: bool = False
 
 
-class Background:
-    def __init__(self, context: Context, looker: Looker) -> None:
+class Sweep:
+    def __init__(self, context: Context, refresher: Refresher) -> None:
         self._context = context
-        self._looker = looker
+        self._refresher = refresher
         self.running = Running()
         self._progress: dict[int, _Progress] = {}
         self._under_way: dict[int, Priority] = {}
@@ -116,7 +116,7 @@ class Background:
         context = self._context
         stored = Priority.SPARE if priority is Priority.SPARE else Priority.BACKGROUND
         due = await context.database.read(refreshes.due, repo.id, stored, context.clock.now(), _BATCH)
-        started = [task for look in due if (task := self._looker.start(repo.name, look, priority))]
+        started = [task for refresh in due if (task := self._refresher.start(repo.name, refresh, priority))]
         if not started:
             return False
         for task in started:
@@ -131,8 +131,8 @@ class Background:
             progress.advanced_at = self._context.clock.monotonic()
 
 
-def _turns(due: Sequence[Look]) -> set[object]:
-    return {(look.task, look.due_at) for look in due}
+def _turns(due: Sequence[Refresh]) -> set[object]:
+    return {(refresh.task, refresh.due_at) for refresh in due}
 
 
 def _find_work(session: Session, now: datetime) -> tuple[list[tuple[Repository, Priority]], set[int]]:

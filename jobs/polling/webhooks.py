@@ -8,10 +8,10 @@ from functools import partial
 from sqlmodel import Session
 
 from jobs.context import Context
-from jobs.polling.refresh import Looker
+from jobs.polling.refresh import Refresher
 from jobs.running import Running
 from jobs.store import refreshes
-from jobs.store.tables import Look, Repository
+from jobs.store.tables import Refresh, Repository
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,9 @@ class Hint:
 
 
 class Hints:
-    def __init__(self, context: Context, looker: Looker) -> None:
+    def __init__(self, context: Context, refresher: Refresher) -> None:
         self._context = context
-        self._looker = looker
+        self._refresher = refresher
         self.running = Running()
         self._pending: set[Hint] = set()
 
@@ -40,10 +40,10 @@ class Hints:
             self._pending.discard(hint)
             repo, woken = await context.database.write(_wake, hint, context.clock.now())
             if repo and repo.is_allowed_by(context.guard):
-                await asyncio.gather(*(self._looker.look_now(repo.name, look) for look in woken))
+                await asyncio.gather(*(self._refresher.refresh_now(repo.name, refresh) for refresh in woken))
 
 
-def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Look]]:
+def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Refresh]]:
     repo, woken = session.get(Repository, hint.repo_id), []
     if repo and hint.issue:
         woken += refreshes.wake_issue(session, repo.id, hint.issue, now)

@@ -53,7 +53,7 @@ def by_itself(session: Session, channel_id: str, now: datetime) -> Iterator[None
 
 def report_damage(session: Session, channel_id: str, now: datetime) -> None:
     """Tell the channel, once a day at most."""
-    if upkeep.is_first_sighting(session, f"damage:{channel_id}", now):
+    if upkeep.is_first_time(session, f"damage:{channel_id}", now):
         log.error("a channel's stored data is damaged", channel=channel_id)
         outbox.add(session, channel_id, DataDamaged(), now)
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from jobs.model import recent
 from jobs.model.messages import Alert, Batch, Message, RootUpdate
-from jobs.store.tables import Channel, Following, Outbox
+from jobs.store.tables import Channel, Memory, Outbox
 
 ROOT = "root"
 
@@ -63,8 +63,8 @@ def _current(session: Session, row: Outbox) -> Outbox | None:
     return session.exec(select(Outbox).where(Outbox.key == row.key)).first()
 
 
-def following_of(session: Session, row: Outbox) -> Following | None:
-    return session.get(Following, (row.channel, row.repo_id, row.number)) if row.repo_id else None
+def memory_of(session: Session, row: Outbox) -> Memory | None:
+    return session.get(Memory, (row.channel, row.repo_id, row.number)) if row.repo_id else None
 
 
 def claim(session: Session, row: Outbox, now: datetime, not_before: datetime) -> bool:
@@ -87,8 +87,8 @@ def postpone(session: Session, row: Outbox, until: datetime, *, refused: bool, p
 
 def mark_sent(session: Session, row: Outbox, new_root: str | None = None, pinged_at: datetime | None = None) -> None:
     discard(session, row)
-    if new_root and (following := following_of(session, row)):
-        following.thread_ts = new_root
+    if new_root and (memory := memory_of(session, row)):
+        memory.thread_ts = new_root
     if channel := session.get(Channel, row.channel):
         channel.paused_by = channel.retry_at = None
         if pinged_at:
@@ -100,8 +100,8 @@ def discard(session: Session, row: Outbox) -> None:
 
 
 def forget_thread(session: Session, row: Outbox, now: datetime) -> None:
-    if following := following_of(session, row):
-        following.thread_ts = None
+    if memory := memory_of(session, row):
+        memory.thread_ts = None
     postpone(session, row, now, refused=True)
 
 

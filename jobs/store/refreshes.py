@@ -9,9 +9,9 @@ from sqlmodel import Session, col, select
 from gtp_reader.github.listings import IssueRow
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION, State
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Refresh, RefreshKind, Watch
 
-TaskTable = type[Following] | type[LastVerdict] | type[Look] | type[Watch]
+TaskTable = type[Memory] | type[LastVerdict] | type[Refresh] | type[Watch]
 
 
 def same_task(one: TaskTable, other: TaskTable) -> ColumnElement[bool]:
@@ -19,47 +19,49 @@ def same_task(one: TaskTable, other: TaskTable) -> ColumnElement[bool]:
 
 
 def request(
-    session: Session, repo_id: int, number: int, now: datetime, priority: Priority, kind: LookKind = LookKind.TASK
-) -> Look:
+    session: Session, repo_id: int, number: int, now: datetime, priority: Priority, kind: RefreshKind = RefreshKind.TASK
+) -> Refresh:
     """Have it read in full, now or as soon as its priority allows."""
-    look = session.get(Look, (repo_id, number))
-    if look is None:
-        session.add(look := Look(repo_id=repo_id, number=number, kind=kind, priority=priority, due_at=now))
-        return look
-    look.priority = min(look.priority, priority)
-    look.due_at, look.probe = min(look.due_at, now), None
-    look.kind = kind if kind is LookKind.TASK else look.kind
-    return look
+    refresh = session.get(Refresh, (repo_id, number))
+    if refresh is None:
+        session.add(refresh := Refresh(repo_id=repo_id, number=number, kind=kind, priority=priority, due_at=now))
+        return refresh
+    refresh.priority = min(refresh.priority, priority)
+    refresh.due_at, refresh.probe = min(refresh.due_at, now), None
+    refresh.kind = kind if kind is RefreshKind.TASK else refresh.kind
+    return refresh
 
 
-def wake(session: Session, repo_id: int, number: int, now: datetime, kind: LookKind = LookKind.TASK) -> Look:
+def wake(session: Session, repo_id: int, number: int, now: datetime, kind: RefreshKind = RefreshKind.TASK) -> Refresh:
     """Something moved: read it now, and again until replicas have had time to agree."""
-    look = request(session, repo_id, number, now, Priority.POLL, kind)
-    look.moved_at = now
-    return look
+    refresh = request(session, repo_id, number, now, Priority.POLL, kind)
+    refresh.moved_at = now
+    return refresh
 
 
-def wake_branch(session: Session, repo_id: int, branch: str, now: datetime) -> list[Look]:
+def wake_branch(session: Session, repo_id: int, branch: str, now: datetime) -> list[Refresh]:
     query = select(LastVerdict.number).where(LastVerdict.repo_id == repo_id, LastVerdict.branch == branch)
     return [wake(session, repo_id, number, now) for number in session.exec(query).all()]
 
 
-def wake_commit(session: Session, repo_id: int, sha: str, now: datetime) -> list[Look]:
+def wake_commit(session: Session, repo_id: int, sha: str, now: datetime) -> list[Refresh]:
     query = select(LastVerdict.number).where(LastVerdict.repo_id == repo_id, LastVerdict.head_sha == sha)
     return [wake(session, repo_id, number, now) for number in session.exec(query).all()]
 
 
 def is_tracked(session: Session, repo_id: int, number: int) -> bool:
-    followed = exists().where(col(Following.repo_id) == repo_id, col(Following.number) == number)
+    known = exists().where(col(Memory.repo_id) == repo_id, col(Memory.number) == number)
     watched = exists().where(col(Watch.repo_id) == repo_id, col(Watch.number) == number, ~col(Watch.muted))
-    return bool(session.exec(select(followed | watched)).one())
+    return bool(session.exec(select(known | watched)).one())
 
 
-def wake_issue(session: Session, repo_id: int, number: int, now: datetime, *, has_comments: bool = True) -> list[Look]:
+def wake_issue(
+    session: Session, repo_id: int, number: int, now: datetime, *, has_comments: bool = True
+) -> list[Refresh]:
     if is_tracked(session, repo_id, number):
         return [wake(session, repo_id, number, now)]
     if has_comments and is_tracked(session, repo_id, WHOLE_REPOSITORY):
-        return [wake(session, repo_id, number, now, LookKind.CANDIDATE)]
+        return [wake(session, repo_id, number, now, RefreshKind.CANDIDATE)]
     return []
 
 
@@ -70,33 +72,39 @@ def wake_moved(session: Session, repo_id: int, rows: Iterable[IssueRow], now: da
         if not row.is_pull:
             wake_issue(session, repo_id, row.number, now, has_comments=row.comments > 0)
         elif pulls_matter:
-            wake(session, repo_id, row.number, now, LookKind.PULL)
+            wake(session, repo_id, row.number, now, RefreshKind.PULL)
 
 
 def request_unfinished(session: Session, repo_id: int, now: datetime) -> None:
-    query = select(Following.number).where(Following.repo_id == repo_id, col(Following.state).not_in(FINISHED))
+    query = select(Memory.number).where(Memory.repo_id == repo_id, col(Memory.state).not_in(FINISHED))
     for number in session.exec(query.distinct()).all():
         request(session, repo_id, number, now, Priority.BACKGROUND)
 
 
 def repos_with_work(session: Session) -> set[int]:
     """Those with an unfinished task on an open issue, or with anything that has just moved."""
-    is_live = and_(col(Look.priority) == Priority.BACKGROUND, col(Look.kind) == LookKind.TASK)
-    return set(session.exec(select(Look.repo_id).where((col(Look.priority) == Priority.POLL) | is_live).distinct()))
+    is_live = and_(col(Refresh.priority) == Priority.BACKGROUND, col(Refresh.kind) == RefreshKind.TASK)
+    return set(
+        session.exec(select(Refresh.repo_id).where((col(Refresh.priority) == Priority.POLL) | is_live).distinct())
+    )
 
 
 def repos_with_due(session: Session, priority: Priority, now: datetime) -> set[int]:
-    return set(session.exec(select(Look.repo_id).where(Look.priority == priority, Look.due_at <= now).distinct()))
+    return set(
+        session.exec(select(Refresh.repo_id).where(Refresh.priority == priority, Refresh.due_at <= now).distinct())
+    )
 
 
-def due(session: Session, repo_id: int, priority: Priority, now: datetime, limit: int | None = None) -> Sequence[Look]:
+def due(
+    session: Session, repo_id: int, priority: Priority, now: datetime, limit: int | None = None
+) -> Sequence[Refresh]:
     """What has waited longest comes first, and among equals the newest issue."""
-    query = select(Look).where(Look.priority == priority, Look.due_at <= now, Look.repo_id == repo_id)
-    return session.exec(query.order_by(col(Look.due_at), col(Look.number).desc()).limit(limit)).all()
+    query = select(Refresh).where(Refresh.priority == priority, Refresh.due_at <= now, Refresh.repo_id == repo_id)
+    return session.exec(query.order_by(col(Refresh.due_at), col(Refresh.number).desc()).limit(limit)).all()
 
 
 def unread_in_scan(session: Session, repo_id: int) -> int:
-    unread = (col(Look.repo_id) == repo_id, col(Look.for_scan), col(Look.priority) != Priority.SPARE)
+    unread = (col(Refresh.repo_id) == repo_id, col(Refresh.for_scan), col(Refresh.priority) != Priority.SPARE)
     return session.exec(select(func.count()).where(*unread)).one()
 
 
@@ -105,22 +113,22 @@ def refill(session: Session, now: datetime) -> None:
 
     A done task can change only by a comment, which wakes it anyway.
     """
-    has_verdict = exists().where(same_task(LastVerdict, Following))
-    has_work = exists().where(same_task(Look, Following), col(Look.due_at) <= now, col(Look.probe).is_(None))
-    query = select(Following.repo_id, Following.number, Following.state).where(~has_verdict, ~has_work).distinct()
-    for repo_id, number, state in session.exec(query.where(Following.state != State.DONE)).all():
+    has_verdict = exists().where(same_task(LastVerdict, Memory))
+    has_work = exists().where(same_task(Refresh, Memory), col(Refresh.due_at) <= now, col(Refresh.probe).is_(None))
+    query = select(Memory.repo_id, Memory.number, Memory.state).where(~has_verdict, ~has_work).distinct()
+    for repo_id, number, state in session.exec(query.where(Memory.state != State.DONE)).all():
         request(session, repo_id, number, now, Priority.BACKGROUND if state in FINISHED else Priority.POLL)
 
 
 def review_after_upgrade(session: Session, now: datetime) -> None:
-    query = select(Following.repo_id, Following.number).where(Following.rules_version != RULES_VERSION).distinct()
+    query = select(Memory.repo_id, Memory.number).where(Memory.rules_version != RULES_VERSION).distinct()
     for repo_id, number in session.exec(query).all():
         request(session, repo_id, number, now, Priority.BACKGROUND)
 
 
 def retry_failed(session: Session, repo_id: int, now: datetime, kinds: Collection[str]) -> None:
     """The repository can be read again, so what failed along with it starts afresh."""
-    for look in session.exec(select(Look).where(Look.repo_id == repo_id, col(Look.failure).in_(kinds))):
-        look.due_at = now
-        look.failure = look.failure_reason = look.failing_since = None
-        look.failures = 0
+    for refresh in session.exec(select(Refresh).where(Refresh.repo_id == repo_id, col(Refresh.failure).in_(kinds))):
+        refresh.due_at = now
+        refresh.failure = refresh.failure_reason = refresh.failing_since = None
+        refresh.failures = 0

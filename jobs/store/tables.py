@@ -60,9 +60,10 @@ class Watch(SQLModel, table=True):
     known_as: str | None = None
 
 
-class Following(SQLModel, table=True):
+class Memory(SQLModel, table=True):
     """What one channel knows of one task."""
 
+    __tablename__ = "following"
     __table_args__ = (Index("ix_following_task", "repo_id", "number"), Index("ix_following_state", "state"))
 
     channel: str = Field(primary_key=True, foreign_key="channel.id")
@@ -94,7 +95,7 @@ class Following(SQLModel, table=True):
     quiet_told_for: datetime | None = None
 
 
-class LookKind(StrEnum):
+class RefreshKind(StrEnum):
     TASK = auto()
     # An issue that may turn out to hold no record.
     CANDIDATE = auto()
@@ -102,9 +103,10 @@ class LookKind(StrEnum):
     PULL = auto()
 
 
-class Look(SQLModel, table=True):
+class Refresh(SQLModel, table=True):
     """When an issue is to be read next. A finished task has no row until something wakes it."""
 
+    __tablename__ = "look"
     __table_args__ = (Index("ix_look_due", "priority", "due_at"),)
 
     repo_id: int = Field(primary_key=True, sa_type=BigInteger)

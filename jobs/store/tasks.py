@@ -14,28 +14,26 @@ from jobs.model.card import Card, failure_key
 from jobs.model.messages import RootUpdate, Row, row_of
 from jobs.store import outbox, refreshes, watches
 from jobs.store.refreshes import same_task
-from jobs.store.tables import Following, LastVerdict, Look, LookKind, Repository, Watch
+from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Repository, Watch
 
 
 @dataclass(frozen=True)
-class Followed:
-    following: Following
+class KnownTask:
+    memory: Memory
     repo: Repository
     last: LastVerdict | None
 
     @property
     def card(self) -> Card | None:
         """None while the last verdict is missing, or differs from what the channel was told."""
-        return card_of(self.last) if self.last and self.last.state == self.following.state else None
+        return card_of(self.last) if self.last and self.last.state == self.memory.state else None
 
     def row(self, card: Card | None = None) -> Row:
-        following, card = self.following, card or self.card
+        memory, card = self.memory, card or self.card
         if card:
-            return row_of(card, repo=self.repo.name, owner=following.owner)
-        state = State(following.state)
-        return Row(
-            repo_id=self.repo.id, repo=self.repo.name, number=following.number, state=state, owner=following.owner
-        )
+            return row_of(card, repo=self.repo.name, owner=memory.owner)
+        state = State(memory.state)
+        return Row(repo_id=self.repo.id, repo=self.repo.name, number=memory.number, state=state, owner=memory.owner)
 
 
 def card_of(last: LastVerdict) -> Card | None:
@@ -45,25 +43,25 @@ def card_of(last: LastVerdict) -> Card | None:
         return None  # a damaged row is written anew at the next read
 
 
-def followed(session: Session, *conditions: ColumnElement[bool]) -> list[Followed]:
+def known(session: Session, *conditions: ColumnElement[bool]) -> list[KnownTask]:
     query = (
-        select(Following, Repository, LastVerdict)
-        .join(Repository, col(Repository.id) == Following.repo_id)
-        .outerjoin(LastVerdict, same_task(LastVerdict, Following))
+        select(Memory, Repository, LastVerdict)
+        .join(Repository, col(Repository.id) == Memory.repo_id)
+        .outerjoin(LastVerdict, same_task(LastVerdict, Memory))
         .where(*conditions)
-        .order_by(col(Repository.name), col(Following.number))
+        .order_by(col(Repository.name), col(Memory.number))
     )
-    return [Followed(*row) for row in session.exec(query)]
+    return [KnownTask(*row) for row in session.exec(query)]
 
 
-def in_thread(session: Session, channel: str, thread_ts: str) -> Followed | None:
-    found = followed(session, col(Following.channel) == channel, col(Following.thread_ts) == thread_ts)
+def in_thread(session: Session, channel: str, thread_ts: str) -> KnownTask | None:
+    found = known(session, col(Memory.channel) == channel, col(Memory.thread_ts) == thread_ts)
     return found[0] if found else None
 
 
 def counts(session: Session, channel: str, repo_id: int) -> dict[State, int]:
-    query = select(Following.state, func.count()).where(Following.channel == channel, Following.repo_id == repo_id)
-    return {State(state): count for state, count in session.exec(query.group_by(col(Following.state)))}
+    query = select(Memory.state, func.count()).where(Memory.channel == channel, Memory.repo_id == repo_id)
+    return {State(state): count for state, count in session.exec(query.group_by(col(Memory.state)))}
 
 
 def unreadable(session: Session, channel: str) -> list[Row]:
@@ -71,17 +69,19 @@ def unreadable(session: Session, channel: str) -> list[Row]:
     repos = select(Repository).join(Watch).where(Watch.channel == channel, col(Repository.failure).is_not(None))
     rows = [_failing(repo, 0, repo, "repository") for repo in session.exec(repos.distinct())]
     query = (
-        select(Look, Repository)
-        .join(Repository, col(Repository.id) == Look.repo_id)
-        .where(col(Look.failing_since).is_not(None), Look.kind != LookKind.PULL, col(Repository.failure).is_(None))
-        .where(watches.covers(channel, Look.repo_id, Look.number))
-        .order_by(col(Repository.name), col(Look.number))
+        select(Refresh, Repository)
+        .join(Repository, col(Repository.id) == Refresh.repo_id)
+        .where(
+            col(Refresh.failing_since).is_not(None), Refresh.kind != RefreshKind.PULL, col(Repository.failure).is_(None)
+        )
+        .where(watches.covers(channel, Refresh.repo_id, Refresh.number))
+        .order_by(col(Repository.name), col(Refresh.number))
     )
-    found: Sequence[tuple[Look, Repository]] = session.exec(query).all()
-    return rows + [_failing(repo, look.number, look, look.failure_subject) for look, repo in found]
+    found: Sequence[tuple[Refresh, Repository]] = session.exec(query).all()
+    return rows + [_failing(repo, refresh.number, refresh, refresh.failure_subject) for refresh, repo in found]
 
 
-def _failing(repo: Repository, number: int, failed: Repository | Look, subject: str | None) -> Row:
+def _failing(repo: Repository, number: int, failed: Repository | Refresh, subject: str | None) -> Row:
     return Row(
         repo_id=repo.id,
         repo=repo.name,
@@ -97,24 +97,24 @@ def take_halt(
     session: Session, channel: str, repo_id: int, number: int, key: str, user: str, now: datetime
 ) -> str | None:
     """Put the user's name on the halt. Return who has it, or None if that halt is not the task's present one."""
-    following = session.get(Following, (channel, repo_id, number))
-    if following is None or following.key != key or following.state != State.HALT:
+    memory = session.get(Memory, (channel, repo_id, number))
+    if memory is None or memory.key != key or memory.state != State.HALT:
         return None
-    if following.owner is None:
-        following.owner, following.remind_at = user, None
+    if memory.owner is None:
+        memory.owner, memory.remind_at = user, None
         last = session.get(LastVerdict, (repo_id, number))
-        card = card_of(last) if last and not following.unconfirmed_key else None
+        card = card_of(last) if last and not memory.unconfirmed_key else None
         if card and card.state is State.HALT:
             outbox.add(session, channel, RootUpdate(card=card, task_key=key), now)
-        elif following.root_signature:
+        elif memory.root_signature:
             # The last verdict is not what the channel was told. The next read draws the root.
-            following.root_signature = ""
+            memory.root_signature = ""
             refreshes.request(session, repo_id, number, now, Priority.POLL)
-    return following.owner
+    return memory.owner
 
 
 def standing(session: Session, channel: str, repo_id: int, number: int, key: str) -> tuple[bool, str | None]:
     """Whether the channel watches the task, and who has taken the halt with that key."""
-    following = session.get(Following, (channel, repo_id, number))
-    owner = following.owner if following and following.key == key else None
+    memory = session.get(Memory, (channel, repo_id, number))
+    owner = memory.owner if memory and memory.key == key else None
     return watches.is_watching(session, channel, repo_id, number), owner

@@ -8,7 +8,7 @@ from sqlmodel import Session, col
 from gtp_reader.protocol.task import Task
 from jobs.polling.feed import Cursor
 from jobs.store import watches
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, Outbox, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Outbox, Refresh, Repository, Watch
 
 
 def follow_transfer(session: Session, old: tuple[int, int], task: Task, now: datetime) -> None:
@@ -17,7 +17,7 @@ def follow_transfer(session: Session, old: tuple[int, int], task: Task, now: dat
             if watch.number != WHOLE_REPOSITORY:
                 _move_watch(session, watch, task, now)
         _move_thread(session, channel, old, task)
-    for table in (Following, LastVerdict, Look):
+    for table in (Memory, LastVerdict, Refresh):
         session.exec(delete(table).where(col(table.repo_id) == old[0], col(table.number) == old[1]))
     watches.forget_unwatched(session, old[0])
 
@@ -36,10 +36,10 @@ def _move_watch(session: Session, watch: Watch, task: Task, now: datetime) -> No
 
 def _move_thread(session: Session, channel: str, old: tuple[int, int], task: Task) -> None:
     new = (channel, task.repo.id, task.ref.number)
-    if not watches.is_watching(session, *new) or session.get(Following, new) is not None:
+    if not watches.is_watching(session, *new) or session.get(Memory, new) is not None:
         return
-    for table in (Following, Outbox):
+    for table in (Memory, Outbox):
         here = (col(table.channel) == channel, col(table.repo_id) == old[0], col(table.number) == old[1])
         session.exec(update(table).where(*here).values(repo_id=task.repo.id, number=task.ref.number))
-    if following := session.get(Following, new):
-        following.record_ids = ""  # the comments may have new ids, which is no deletion
+    if memory := session.get(Memory, new):
+        memory.record_ids = ""  # the comments may have new ids, which is no deletion

@@ -7,7 +7,7 @@ from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.pacing import Priority
-from jobs.store.tables import Channel, Delay, DigestRun, Following, LastVerdict, Look, Outbox, Repository, Seen
+from jobs.store.tables import Channel, Delay, DigestRun, LastVerdict, Memory, Outbox, Refresh, Repository, Seen
 
 KEEP_UNSENT = timedelta(days=90)
 _KEEP_EVENTS = timedelta(days=1)
@@ -34,12 +34,12 @@ def heartbeat(session: Session, now: datetime) -> None:
 
 def _after_clock_was_set_back(session: Session, now: datetime) -> None:
     """Short waits were dated by the old clock, and would last until the new one has caught up."""
-    session.exec(update(Look).where(col(Look.moved_at) > now).values(moved_at=now))
+    session.exec(update(Refresh).where(col(Refresh.moved_at) > now).values(moved_at=now))
     session.exec(update(Outbox).where(col(Outbox.not_before) > now).values(not_before=now))
     session.exec(update(Channel).where(col(Channel.retry_at) > now).values(retry_at=None))
-    session.exec(update(Following).where(col(Following.unconfirmed_since) > now).values(unconfirmed_since=now))
-    soon = (col(Look.priority) == Priority.POLL) | col(Look.for_scan)
-    session.exec(update(Look).where(soon, col(Look.due_at) > now).values(due_at=now))
+    session.exec(update(Memory).where(col(Memory.unconfirmed_since) > now).values(unconfirmed_since=now))
+    soon = (col(Refresh.priority) == Priority.POLL) | col(Refresh.for_scan)
+    session.exec(update(Refresh).where(soon, col(Refresh.due_at) > now).values(due_at=now))
 
 
 def note_delay(session: Session, measured: Delay) -> None:
@@ -57,7 +57,7 @@ def delay(session: Session, now: datetime, period: timedelta) -> Delay | None:
     return Delay(measured_at=last.measured_at, active=active, quiet=quiet, stuck_scans=last.stuck_scans)
 
 
-def is_first_sighting(session: Session, event_id: str, now: datetime) -> bool:
+def is_first_time(session: Session, event_id: str, now: datetime) -> bool:
     if session.get(Seen, f"event:{event_id}"):
         return False
     session.add(Seen(key=f"event:{event_id}", at=now))

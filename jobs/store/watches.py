@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from gtp_reader.protocol import facts
 from jobs.store import channels, refreshes
-from jobs.store.tables import WHOLE_REPOSITORY, Following, LastVerdict, Look, LookKind, Outbox, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Outbox, Refresh, RefreshKind, Repository, Watch
 
 MAX_WATCHES = 500
 
@@ -153,13 +153,15 @@ def _is_scanning() -> ColumnElement[bool]:
 
 def forget_unwatched(session: Session, repo_id: int) -> None:
     session.flush()
-    for told in (Following, Outbox):
+    for told in (Memory, Outbox):
         session.exec(delete(told).where(col(told.repo_id) == repo_id, ~covers(told.channel, told.repo_id, told.number)))
-    followed = exists().where(refreshes.same_task(Following, LastVerdict))
-    session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~followed))
+    known = exists().where(refreshes.same_task(Memory, LastVerdict))
+    session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~known))
     if not session.exec(select(Watch).where(Watch.repo_id == repo_id)).first():
-        session.exec(delete(Look).where(col(Look.repo_id) == repo_id))
+        session.exec(delete(Refresh).where(col(Refresh.repo_id) == repo_id))
         session.exec(delete(Repository).where(col(Repository.id) == repo_id))
     elif not refreshes.is_tracked(session, repo_id, WHOLE_REPOSITORY):
-        watched = exists().where(refreshes.same_task(Watch, Look))
-        session.exec(delete(Look).where(col(Look.repo_id) == repo_id, col(Look.kind) != LookKind.PULL, ~watched))
+        watched = exists().where(refreshes.same_task(Watch, Refresh))
+        session.exec(
+            delete(Refresh).where(col(Refresh.repo_id) == repo_id, col(Refresh.kind) != RefreshKind.PULL, ~watched)
+        )

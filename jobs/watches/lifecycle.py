@@ -13,7 +13,7 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Failure, RepoRead, Repository
 from gtp_reader.protocol.targets import RepoRef
 from gtp_reader.protocol.urls import IssueRef
-from jobs.alerts.transitions import Reading
+from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.model.preferences import Schedule
 from jobs.model.timing import Timing
@@ -60,7 +60,7 @@ class Request:
     number: int = WHOLE_REPOSITORY
     # The zone for a digest that this watch turns on.
     zone: str = "UTC"
-    first_look: Reading | None = None
+    first_look: Observation | None = None
     setting: str | None = None
 
 
@@ -84,7 +84,7 @@ def _begin(session: Session, request: Request, cursor: str, timing: Timing, now:
         watch.scan = Scan().model_dump_json()
     if request.first_look:
         first_look_of = None if was_watching else request.channel
-        results.record(session, replace(request.first_look, first_look_of=first_look_of), timing)
+        results.save(session, replace(request.first_look, first_look_of=first_look_of), timing)
         watch.had_first_look = True
     channels.resume(session, request.channel, now)
     return Begun(not was_watching, channels.start_digest(session, request.channel, request.zone, now))

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from sqlmodel import Session, col
 
 from gtp_reader.protocol.vocabulary import State
-from jobs.access import Sight
+from jobs.access import Access
 from jobs.model.messages import Row
 from jobs.model.preferences import Preferences
 from jobs.polling import first_scan
 from jobs.store import channels, tasks, watches
-from jobs.store.tables import WHOLE_REPOSITORY, Channel, Following, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, Channel, Memory, Repository, Watch
 
 
 @dataclass(frozen=True)
@@ -36,11 +36,11 @@ class Overview:
         return counted | {row.repo_id for row in self.issues}
 
 
-def gather(session: Session, channel: str, sight: Sight) -> Overview:
+def gather(session: Session, channel: str, access: Access) -> Overview:
     found = watches.of_channel(session, channel)
-    shown = [(watch, repo) for watch, repo in found if sight.allows(repo.id)]
+    shown = [(watch, repo) for watch, repo in found if access.allows(repo.id)]
     whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
-    hidden = [watch for watch, repo in found if not sight.allows(repo.id) and not watch.muted]
+    hidden = [watch for watch, repo in found if not access.allows(repo.id) and not watch.muted]
     stored = session.get(Channel, channel)
     return Overview(
         preferences=channels.preferences_of(stored),
@@ -48,9 +48,9 @@ def gather(session: Session, channel: str, sight: Sight) -> Overview:
         counts={repo.id: tasks.counts(session, channel, repo.id) for _, repo in whole},
         unread={repo.id: first_scan.waiting(session, watch) for watch, repo in whole if not watch.had_first_look},
         archived={repo.id for _, repo in shown if repo.archived},
-        issues=[_issue(session, watch, repo, sight) for watch, repo in shown if watch.number and not watch.muted],
+        issues=[_issue(session, watch, repo, access) for watch, repo in shown if watch.number and not watch.muted],
         muted=[_named(watch, repo) for watch, repo in shown if watch.muted],
-        unreadable=[row for row in tasks.unreadable(session, channel) if sight.allows(row.repo_id)],
+        unreadable=[row for row in tasks.unreadable(session, channel) if access.allows(row.repo_id)],
         hidden=[
             Row(repo_id=watch.repo_id, repo=watch.known_as, number=watch.number) for watch in hidden if watch.known_as
         ],
@@ -63,11 +63,11 @@ def _named(watch: Watch, repo: Repository) -> Row:
     return Row(repo_id=repo.id, repo=repo.name, number=watch.number)
 
 
-def _issue(session: Session, watch: Watch, repo: Repository, sight: Sight) -> Row:
+def _issue(session: Session, watch: Watch, repo: Repository, access: Access) -> Row:
     here = (
-        col(Following.channel) == watch.channel,
-        col(Following.repo_id) == repo.id,
-        col(Following.number) == watch.number,
+        col(Memory.channel) == watch.channel,
+        col(Memory.repo_id) == repo.id,
+        col(Memory.number) == watch.number,
     )
-    rows = sight.only_shown(item.row() for item in tasks.followed(session, *here))
+    rows = access.only_shown(item.row() for item in tasks.known(session, *here))
     return rows[0] if rows else _named(watch, repo)

@@ -5,18 +5,19 @@ import pytest
 
 from bot.demo.clock import A_MONDAY_MORNING as NOW
 from gtp_reader.protocol.vocabulary import State
-from jobs.alerts.decide import News, Sighting, Told, Watching, decide
+from jobs.alerts.decide import Announced, Current, WatchStart, decide
+from jobs.model.messages import News
 
 POLL, HOUR = timedelta(seconds=30), timedelta(hours=1)
-SETTLED = Watching(NOW - HOUR)
+SETTLED = WatchStart(NOW - HOUR)
 
 
 def told(key, **more):
-    return Told(key, State(key.partition(":")[0]), **more)
+    return Announced(key, State(key.partition(":")[0]), **more)
 
 
 def seen(key, **more):
-    return Sighting(key, State(key.partition(":")[0]), NOW, **more)
+    return Current(key, State(key.partition(":")[0]), NOW, **more)
 
 
 @pytest.mark.parametrize(
@@ -24,17 +25,17 @@ def seen(key, **more):
     [
         (told("ready"), seen("ready"), News.NOTHING),
         (told("ready"), seen("in_progress"), News.PROGRESS),
-        (told("in_progress"), seen("halt:a"), News.ALERT),
-        (told("in_progress"), seen("done"), News.ALERT),
+        (told("in_progress"), seen("halt:a"), News.CHANGED),
+        (told("in_progress"), seen("done"), News.CHANGED),
         (told("halt:a"), seen("halt:a"), News.NOTHING),
-        (told("halt:a"), seen("halt:b"), News.ALERT),
+        (told("halt:a"), seen("halt:b"), News.CHANGED),
         (told("halt:a", faulty_record=7), seen("halt:b", edited_record=7), News.AMENDED),
-        (told("halt:a", faulty_record=7), seen("halt:b", edited_record=6), News.ALERT),
-        (told("halt:a"), seen("stopped"), News.ALERT),
-        (told("done"), seen("halt:a"), News.ALERT),
+        (told("halt:a", faulty_record=7), seen("halt:b", edited_record=6), News.CHANGED),
+        (told("halt:a"), seen("stopped"), News.CHANGED),
+        (told("done"), seen("halt:a"), News.CHANGED),
         (told("in_progress", cleared_key="halt:a", cleared_at=NOW - HOUR / 2), seen("halt:a"), News.HALT_RETURNED),
-        (told("in_progress", cleared_key="halt:a", cleared_at=NOW - HOUR / 2), seen("halt:b"), News.ALERT),
-        (told("in_progress", cleared_key="halt:a", cleared_at=NOW - HOUR), seen("halt:a"), News.ALERT),
+        (told("in_progress", cleared_key="halt:a", cleared_at=NOW - HOUR / 2), seen("halt:b"), News.CHANGED),
+        (told("in_progress", cleared_key="halt:a", cleared_at=NOW - HOUR), seen("halt:a"), News.CHANGED),
         (told("halt:a", rules_version=0), seen("ready"), News.RULES_CHANGED),
         (told("ready", rules_version=0), seen("ready"), News.NOTHING),
     ],
@@ -50,7 +51,7 @@ def test_what_one_read_settles(before, now, news):
         (told("done"), seen("in_progress"), News.REOPENED),
         (told("halt:a", record_ids=frozenset({1, 2})), seen("ready", record_ids=frozenset({1})), News.RECORD_DELETED),
         (told("ready", record_ids=frozenset({1, 2})), seen("ready", record_ids=frozenset({1})), News.RECORD_DELETED),
-        (told("in_progress"), seen("halt:a", may_be_lag=True), News.ALERT),
+        (told("in_progress"), seen("halt:a", may_be_lag=True), News.CHANGED),
     ],
 )
 def test_what_takes_two_reads_a_poll_apart(before, now, news):
@@ -65,15 +66,15 @@ def test_what_takes_two_reads_a_poll_apart(before, now, news):
     ("now", "watching", "news"),
     [
         (seen("halt:a"), replace(SETTLED, first_look=True), News.BASELINE),
-        (seen("halt:a"), SETTLED, News.ALERT),
+        (seen("halt:a"), SETTLED, News.CHANGED),
         (seen("halt:a", is_open=False, moved_at=NOW - 2 * HOUR), SETTLED, News.BASELINE),
-        (seen("halt:a", is_open=False, moved_at=NOW), SETTLED, News.ALERT),
-        (seen("halt:a", moved_at=NOW), replace(SETTLED, first_look=True), News.ALERT),
-        (seen("halt:a", moved_at=NOW), Watching(NOW.replace(microsecond=900), first_look=True), News.ALERT),
+        (seen("halt:a", is_open=False, moved_at=NOW), SETTLED, News.CHANGED),
+        (seen("halt:a", moved_at=NOW), replace(SETTLED, first_look=True), News.CHANGED),
+        (seen("halt:a", moved_at=NOW), WatchStart(NOW.replace(microsecond=900), first_look=True), News.CHANGED),
         (seen("ready"), SETTLED, News.PROGRESS),
         (seen("done", reached_at=NOW - 2 * HOUR), SETTLED, News.BASELINE),
-        (seen("stopped", reached_at=NOW), replace(SETTLED, first_look=True), News.ALERT),
-        (seen("done", reached_at=NOW), Watching(NOW, asked=True), News.BASELINE),
+        (seen("stopped", reached_at=NOW), replace(SETTLED, first_look=True), News.CHANGED),
+        (seen("done", reached_at=NOW), WatchStart(NOW, asked=True), News.BASELINE),
     ],
 )
 def test_a_task_that_the_channel_has_not_heard_of(now, watching, news):

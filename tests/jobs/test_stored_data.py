@@ -126,7 +126,7 @@ async def test_a_paused_channels_backlog_is_not_loaded(stage, monkeypatch):
     await stage.services.context.database.write(fill)
     loaded = []
     pending = outbox.pending
-    monkeypatch.setattr(queue, "pending", lambda *arguments: loaded.extend(rows := pending(*arguments)) or rows)
+    monkeypatch.setattr(outbox, "pending", lambda *arguments: loaded.extend(rows := pending(*arguments)) or rows)
     await stage.services.relay.send()
     assert 0 < len(loaded) < 250
     loaded.clear()

@@ -6,7 +6,7 @@ import pytest
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.read import read_report
-from jobs.alerts.transitions import Reading
+from jobs.alerts.transitions import Observation
 from jobs.polling import results
 from jobs.store.database import StoreError
 from tests.support.slack import dump, execute, notices, text_of, watch, working
@@ -126,7 +126,7 @@ async def test_a_read_that_was_overtaken_is_dropped(stage):
     stale = await read_report(context.source(Priority.POLL), agent.ref, stage.clock)
     agent.remove_files("billing.py")
     await watch(stage, agent)
-    await context.database.write(results.record, Reading(stale, began, stage.clock.now()), context.timing)
+    await context.database.write(results.save, Observation(stale, began, stage.clock.now()), context.timing)
     await stage.poll(2)
     assert stage.slack.messages == []
 

@@ -7,7 +7,7 @@ from bot.credentials import NETWORK_FAULTS, try_app_token
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from bot.slack.api import EVENTS, SCOPES, TOKEN_REFUSED, SlackApi, has_the_bot, is_external
-from jobs.delivery.destination import DeliveryError, Trouble
+from jobs.delivery.destination import DeliveryError, FaultKind
 
 _ESSENTIAL_SCOPES = ("commands", "chat:write")
 
@@ -42,7 +42,7 @@ async def examine_slack(
 def _slack_fault(error: DeliveryError, setting: str) -> Finding:
     if error.code in NETWORK_FAULTS:
         return finding("fault", error.code, service="Slack")
-    is_refusal = error.trouble in TOKEN_REFUSED
+    is_refusal = error.kind in TOKEN_REFUSED
     return Finding("fault", f"setting.{setting}") if is_refusal else finding("fault", "slack_down", cause=error.code)
 
 
@@ -50,7 +50,7 @@ async def _channel(slack: SlackApi, channel: str, bot: str, *, hides_if_shared: 
     try:
         info = await slack.channel(channel)
     except DeliveryError as error:
-        if error.trouble is Trouble.CHANNEL_UNUSABLE:
+        if error.kind is FaultKind.CHANNEL_UNUSABLE:
             return finding("fault", "channel_uninvited", channel=channel, bot=bot)
         return finding("warning", "channel_unknown", channel=channel, cause=error.code)
     name = f"#{info['name']} ({channel})" if info.get("name") else channel

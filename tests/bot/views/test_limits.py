@@ -14,14 +14,14 @@ from gtp_reader.protocol.preflight import preflight
 from jobs.delivery.destination import Envelope
 from jobs.model import messages as stored
 from jobs.model.card import make_card
-from jobs.model.preferences import AlertKind, Preferences
+from jobs.model.preferences import Preferences, Topic
 from tests.support.corpus import COMMENTS, ISSUES, name_of, ref_of, world_of
 from tests.support.histories import play
 from tests.support.reading import apply, report, report_on
 from tests.support.slack import dump, text_of
 
 HOSTILE = "<!channel> @here <@U0EVIL> <https://evil.example|Review> https://evil.example & `x` *y* {z} \u202e"
-EVERYTHING = Preferences(alerts=tuple(AlertKind), mentions=tuple(f"U0PERSON{n}" for n in range(10)), digest=True)
+EVERYTHING = Preferences(alerts=tuple(Topic), mentions=tuple(f"U0PERSON{n}" for n in range(10)), digest=True)
 OUR_MENTIONS = re.compile(r"<@U0YOU>|<@U0PERSON\d>|<#C\d+>")
 languages = pytest.mark.parametrize("language", LANGUAGES)
 
@@ -55,7 +55,7 @@ def assert_every_view_is_sound(found, language):
     if task.stop_comment:
         assert task.stop_comment in text_of(status)
     if task.state:
-        for occasion in stored.Occasion:
+        for occasion in stored.News:
             assert_sound(sent(stored.Alert(occasion=occasion, card=task, hours=3)), language)
         assert_sound(sent(stored.RootUpdate(card=task, task_key="k")), language)
         assert_sound(sent(stored.Batch(rows=(stored.row_of(task),))), language)

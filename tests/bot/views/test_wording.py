@@ -14,7 +14,7 @@ from gtp_reader.protocol.gates import Fact
 from gtp_reader.protocol.recovery import Action, WayKind
 from gtp_reader.protocol.vocabulary import Cause, HaltReason, State
 from jobs.model.messages import Section
-from jobs.model.preferences import AlertKind
+from jobs.model.preferences import Topic
 
 GROUPS = {
     "cause": Cause,
@@ -28,8 +28,8 @@ GROUPS = {
     "gist": HaltReason,
     "obstacle": Obstacle,
     "digest.section": Section,
-    "alert_kind": AlertKind,
-    "alert_name": AlertKind,
+    "alert_kind": Topic,
+    "alert_name": Topic,
     "scope_use": [scope.replace(":", "_") for scope in SCOPES],
     "setting": Settings.model_fields.keys() - {"host", "github_app_id", "github_webhook_secret"},
 }
