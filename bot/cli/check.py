@@ -1,9 +1,13 @@
 """`gtp check`"""
 
+import sys
 from collections.abc import Sequence
+
+import click
 
 from bot.cli.common import OK, REFUSED, UNREADABLE, apply_to_github, emit, fail, require_issue, words
 from bot.cli.draft_files import Draft, UnreadableDraftError, read_draft
+from bot.cli.options import from_option, help_for, json_option, option
 from bot.views import checks, json_output
 from bot.views.document import Document, Line, paragraph, plain
 from gtp_reader.clock import Clock
@@ -71,3 +75,12 @@ def _against_issue(
             is_first=index == 0,
         )
     return OK if result.is_accepted else UNREADABLE if result.refused is None else REFUSED
+
+
+@click.command(help=help_for("cli.check"))
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@option("--issue", key="issue", metavar="ISSUE")
+@from_option
+@json_option
+def check(files: tuple[str, ...], issue: str | None, predecessor: str | None, as_json: bool) -> None:
+    sys.exit(run(files, issue, predecessor, as_json=as_json))

@@ -3,9 +3,13 @@
 import sys
 import uuid
 from collections.abc import Sequence
+from typing import Any
+
+import click
 
 from bot.cli.common import OK, REFUSED, UNREADABLE, apply_to_github, fail, require_issue, words
 from bot.cli.draft_files import MAX_DRAFT_BYTES
+from bot.cli.options import from_option, help_for, option, summary_option
 from bot.views import card, checks
 from bot.views.document import Items, paragraph
 from bot.views.terminal import show
@@ -96,3 +100,47 @@ def _print(issue: str, draft: Draft, summary: str | None) -> int:
     print(file=sys.stderr)
     sys.stdout.write(body)
     return OK
+
+
+@click.group(help=help_for("cli.draft"))
+def draft() -> None:
+    pass
+
+
+@draft.command("contract", help=help_for("cli.draft_contract"))
+@click.argument("issue")
+@option("--goal", key="goal", metavar="TEXT")
+@option("--scope", key="scope", metavar="PATH", multiple=True)
+@option("--check", "checks", key="check", metavar="ID=TEXT", multiple=True)
+@option("--artifact", "artifacts", key="artifact", metavar="ID=TEXT", multiple=True)
+@from_option
+@option("--add-scope", "added_scope", key="add_scope", metavar="PATH", multiple=True)
+@option("--drop", "dropped", key="drop", metavar="ID", multiple=True)
+@summary_option
+def draft_contract(**arguments: Any) -> None:
+    sys.exit(contract(**arguments))
+
+
+@draft.command("start", help=help_for("cli.draft_start"))
+@click.argument("issue")
+@option("--branch", key="branch", metavar="NAME", required=True)
+@summary_option
+def draft_start(**arguments: Any) -> None:
+    sys.exit(start(**arguments))
+
+
+@draft.command("done", help=help_for("cli.draft_done"))
+@click.argument("issue")
+@option("--evidence", "-e", key="evidence", metavar="ID=WHAT", multiple=True)
+@option("--allow-pending", key="allow_pending", is_flag=True)
+@summary_option
+def draft_done(**arguments: Any) -> None:
+    sys.exit(done(**arguments))
+
+
+@draft.command("stop", help=help_for("cli.draft_stop"))
+@click.argument("issue")
+@option("--successor", key="successor", metavar="NEW")
+@summary_option
+def draft_stop(**arguments: Any) -> None:
+    sys.exit(stop(**arguments))

@@ -1,9 +1,13 @@
 """`gtp status`"""
 
 import asyncio
+import sys
 from collections.abc import Sequence
 
+import click
+
 from bot.cli.common import OK, UNREADABLE, emit, github, why_not_an_issue, words
+from bot.cli.options import help_for, json_option
 from bot.views import card, json_output
 from bot.views.document import paragraph, plain
 from gtp_reader.github.client import Client
@@ -43,3 +47,10 @@ async def _report_all(client: Client, issues: Sequence[str], as_json: bool) -> i
             emit(document, result, as_json=as_json, is_first=index == 0)
             status = UNREADABLE if result["state"] is None else status
     return status
+
+
+@click.command(help=help_for("cli.status"))
+@click.argument("issues", metavar="ISSUE...", nargs=-1, required=True)
+@json_option
+def status(issues: tuple[str, ...], as_json: bool) -> None:
+    sys.exit(run(issues, as_json=as_json))

@@ -1,0 +1,39 @@
+"""`gtp doctor`"""
+
+import asyncio
+import sys
+
+import click
+
+from bot import logs
+from bot.cli.common import OK, REFUSED, settings_faults, words
+from bot.cli.operator import find_lost_settings, tell
+from bot.cli.options import help_for
+from bot.faults import SettingsError
+from bot.settings import Settings, load_settings
+from bot.views.document import paragraph
+from bot.views.terminal import show
+
+
+@click.command(help=help_for("cli.doctor"))
+def doctor() -> None:
+    logs.silence()
+    for lost in find_lost_settings():
+        tell(lost, sys.stdout)
+    try:
+        settings = load_settings()
+    except SettingsError as error:
+        show(settings_faults(error.names))
+        sys.exit(REFUSED)
+    sys.exit(asyncio.run(_report(settings)))
+
+
+async def _report(settings: Settings) -> int:
+    from bot.cli.checkup.examine import examine
+
+    faults = 0
+    async for finding in examine(settings):
+        faults += finding.level == "fault"
+        tell(finding, sys.stdout)
+    show([paragraph(words()("doctor.faults" if faults else "doctor.no_faults", count=faults))])
+    return REFUSED if faults else OK

@@ -1,0 +1,22 @@
+"""What `gtp serve` and `gtp doctor` both tell an operator."""
+
+from typing import TextIO
+
+from bot.cli.common import setting_fault, words
+from bot.findings import Finding
+from bot.lost_settings import lost_settings, unused_network_settings
+from bot.settings import Settings, is_known
+from bot.views.document import join, paragraph
+from bot.views.terminal import show
+from gtp_reader.environment import read_layers
+
+
+def find_lost_settings() -> list[Finding]:
+    layers = read_layers()
+    return [*lost_settings(layers, Settings.model_fields, is_known), *unused_network_settings(layers)]
+
+
+def tell(finding: Finding, stream: TextIO) -> None:
+    group, _, name = finding.key.partition(".")
+    sentence = setting_fault(name) if group == "setting" else words()(finding.key, **finding.values)
+    show([paragraph(join([words()(f"doctor.mark.{finding.level}"), sentence]))], stream)

@@ -1,0 +1,38 @@
+"""`gtp serve`"""
+
+import asyncio
+import sys
+
+import click
+import structlog
+
+from bot import logs
+from bot.cli.common import fail, settings_faults, words
+from bot.cli.operator import find_lost_settings, tell
+from bot.cli.options import help_for
+from bot.faults import SettingsError
+from bot.settings import load_settings
+from bot.views.document import paragraph
+from bot.views.wording import Words
+from jobs.store.schema import UnusableDatabaseError
+
+
+@click.command(help=help_for("cli.serve"))
+def serve() -> None:
+    try:
+        settings = load_settings()
+    except SettingsError as error:
+        for lost in find_lost_settings():
+            tell(lost, sys.stderr)
+        fail(settings_faults(error.names))
+    logs.configure(settings.secrets)
+    for lost in find_lost_settings():
+        structlog.get_logger().warning(Words("en").text(lost.key, **lost.values))
+    from bot import server
+
+    try:
+        asyncio.run(server.serve(settings))
+    except SettingsError as error:
+        fail(settings_faults(error.names))
+    except UnusableDatabaseError as error:
+        fail([paragraph(words()(f"database.{error.fault}", detail=error.detail))])
