@@ -18,7 +18,7 @@ from jobs.model.card import Card, make_card
 from jobs.model.messages import Alert, Message, News, RootUpdate
 from jobs.model.preferences import Preferences
 from jobs.model.timing import Timing
-from jobs.store import channels, outbox, watches
+from jobs.store import channels, journal, outbox, watches
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Watch
 
 REMIND_AFTER = timedelta(hours=4)
@@ -149,6 +149,9 @@ class _ChannelUpdate:
             return news
         before = _announced(memory)
         self._remember(memory, news)
+        if before.key != self.current.key and news is not News.AMENDED:
+            previous = None if news in (News.BASELINE, News.RULES_CHANGED) else before.state
+            journal.note_state(self.session, self.card, self.current.key, previous, self.observation.ended)
         self._announce(memory, before, news, channels.preferences(self.session, self.channel))
         if self.issue_watch:
             self.issue_watch.had_first_look = True

@@ -106,6 +106,17 @@ def failure_key(kind: str, subject: str | None, reason: str | None) -> str:
     return f"failure.{kind}"
 
 
+class Specifics(Data):
+    """What the journal keeps of a card."""
+
+    why: Note | None = None
+    primary_url: str | None = None
+    posted_by: str | None = None
+    by_outsider: bool = False
+    successor_url: str | None = None
+    other_private_repos: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class Clipper:
     """Turns the rules' findings into notes of bounded size. Without limits it keeps everything."""

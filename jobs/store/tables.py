@@ -153,6 +153,39 @@ class Outbox(SQLModel, table=True):
     in_doubt_since: datetime | None = None
 
 
+class EntryKind(StrEnum):
+    # How the task stood when the bot began to watch it, or after its rules changed.
+    FOUND = auto()
+    CHANGED = auto()
+    TAKEN = auto()
+
+
+class JournalEntry(SQLModel, table=True):
+    """What happened to a task, however many channels watch it. It outlives their watches."""
+
+    __tablename__ = "journal"
+    __table_args__ = (Index("ix_journal_task", "repo_id", "number", "id"), {"sqlite_autoincrement": True})
+
+    id: int | None = Field(default=None, primary_key=True, sa_type=BigInteger().with_variant(Integer, "sqlite"))
+    at: datetime = Field(index=True)
+    kind: str
+    repo_id: int = Field(sa_type=BigInteger)
+    repo: str
+    private: bool
+    number: int = Field(sa_type=BigInteger)
+    title: str | None = None
+    previous_state: str | None = None
+    state: str
+    key: str
+    reason: str | None = None
+    cause: str | None = None
+    # JSON: a `Specifics`.
+    specifics: str = "{}"
+    # Who took the halt, and where.
+    user: str | None = None
+    channel: str | None = None
+
+
 class DigestRun(SQLModel, table=True):
     __tablename__ = "digest_run"
 

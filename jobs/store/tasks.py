@@ -12,7 +12,7 @@ from gtp_reader.protocol.facts import FailureKind
 from gtp_reader.protocol.vocabulary import State
 from jobs.model.card import Card, failure_key
 from jobs.model.messages import RootUpdate, Row, row_of
-from jobs.store import outbox, refreshes, watches
+from jobs.store import journal, outbox, refreshes, watches
 from jobs.store.refreshes import same_task
 from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Repository, Watch
 
@@ -102,6 +102,7 @@ def take_halt(
         return None
     if memory.owner is None:
         memory.owner, memory.remind_at = user, None
+        journal.note_taken(session, repo_id, number, channel, user, now)
         last = session.get(LastVerdict, (repo_id, number))
         card = card_of(last) if last and not memory.unconfirmed_key else None
         if card and card.state is State.HALT:

@@ -1,4 +1,6 @@
-"""Columns for archived and refused repositories, GitHub's reasons, and the limits on noise."""
+"""The journal, and columns for archived and refused repositories, GitHub's reasons, and the limits on noise."""
+
+from typing import Any
 
 import sqlalchemy as sa
 from alembic import op
@@ -20,3 +22,43 @@ def upgrade() -> None:
     op.add_column("watch", sa.Column("known_as", sa.String()))
     # The name that is stored for a hidden repository may be one that the channel never saw.
     op.execute("UPDATE watch SET known_as = (SELECT name FROM repository WHERE id = repo_id) WHERE NOT told_hidden")
+    _begin_journal()
+
+
+def _begin_journal() -> None:
+    op.create_table(
+        "journal",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), primary_key=True),
+        sa.Column("at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("kind", sa.String(), nullable=False),
+        sa.Column("repo_id", sa.BigInteger(), nullable=False),
+        sa.Column("repo", sa.String(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("number", sa.BigInteger(), nullable=False),
+        sa.Column("title", sa.String()),
+        sa.Column("previous_state", sa.String()),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("reason", sa.String()),
+        sa.Column("cause", sa.String()),
+        sa.Column("specifics", sa.String(), nullable=False),
+        sa.Column("user", sa.String()),
+        sa.Column("channel", sa.String()),
+        sqlite_autoincrement=True,
+    )
+    op.create_index("ix_journal_at", "journal", ["at"])
+    op.create_index("ix_journal_task", "journal", ["repo_id", "number", "id"])
+    # What came before is not known, so each task is entered as found in the state that its channels last heard of.
+    known = sa.text(
+        "SELECT repo_id, number, name, private, state, key, COALESCE(changed_at, since) AS at"
+        " FROM following JOIN repository ON id = repo_id ORDER BY at"
+    ).columns(at=sa.DateTime(timezone=True), private=sa.Boolean())
+    latest = {(row.repo_id, row.number): row._asdict() for row in op.get_bind().execute(known)}
+    journal = sa.Table("journal", sa.MetaData(), autoload_with=op.get_bind())
+    op.bulk_insert(journal, [_found(row) for row in latest.values()])
+
+
+def _found(row: dict[str, Any]) -> dict[str, Any]:
+    _, reason, cause, _ = row["key"].split(":") if row["key"].count(":") == 3 else [None] * 4
+    name = row.pop("name")
+    return row | {"kind": "found", "repo": name, "reason": reason, "cause": cause, "specifics": "{}"}
