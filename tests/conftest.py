@@ -1,13 +1,20 @@
+import gc
 import os
+import shutil
+import sqlite3
 
 import pytest
+import structlog
 from hypothesis import HealthCheck, settings
+from sqlalchemy import Engine, event
 
 from bot import logs
+from bot.__main__ import GC_THRESHOLD
 from bot.demo.clock import FakeClock
 from bot.demo.stage import open_stage
 from bot.demo.world import World
 from gtp_reader.network import NETWORK_SETTINGS
+from jobs.store.database import Database, parse_url
 from tests.support import postgres
 from tests.support.console import Console
 from tests.support.server import open_site
@@ -16,6 +23,18 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+gc.set_threshold(GC_THRESHOLD)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # what was imported stays, so no collection need walk it
+
+
+@event.listens_for(Engine, "connect")
+def _never_wait_for_the_disk(connection, _):
+    if isinstance(connection, sqlite3.Connection):
+        connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(autouse=True)
@@ -27,6 +46,8 @@ def _no_outside_settings(monkeypatch, tmp_path):
     monkeypatch.setenv("SLACK_API_URL", "http://127.0.0.1:9")
     monkeypatch.chdir(tmp_path)  # away from a developer's .env
     logs.silence()
+    # Nobody reads the line, and a rich traceback is slow to draw.
+    structlog.configure(processors=[structlog.processors.KeyValueRenderer()])
 
 
 @pytest.fixture
@@ -44,8 +65,17 @@ def database_url(tmp_path):
         yield url
 
 
+@pytest.fixture(scope="session")
+def migrated_file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("migrated") / "gtp.db"
+    Database(parse_url(f"sqlite:///{path}"), FakeClock()).close()
+    return path
+
+
 @pytest.fixture
-async def stage(tmp_path, database_url):
+async def stage(tmp_path, database_url, migrated_file):
+    if not postgres.SERVER:
+        shutil.copy(migrated_file, tmp_path / "gtp.db")
     async with open_stage(tmp_path, database_url=database_url) as stage:
         yield stage
         assert stage.slack.refused == []

@@ -170,7 +170,7 @@ async def test_a_post_that_cannot_be_marked_is_not_repeated(stage, agent, monkey
 
     stage.slack.scopes -= {"channels:history", "groups:history", "im:history"}
     with monkeypatch.context() as patch:
-        patch.setattr(queue, "mark_sent", disk_is_full)
+        patch.setattr("jobs.store.outbox.mark_sent", disk_is_full)
         agent.stop()
         await stage.poll(4)
     await stage.poll()
