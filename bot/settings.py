@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
-from sqlalchemy import URL
 
 from bot.faults import SettingsError, faulty_names
 from gtp_reader.access import Guard
@@ -16,7 +15,7 @@ from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.settings import ApiUrl, ReaderSettings, Token
 from jobs.model.timing import Timing
-from jobs.store.database import parse_url
+from jobs.store.database import URL, parse_url
 from jobs.watches.lifecycle import StandingWatch
 
 _PRIVATE_REPO = re.compile(r"[\w-]+/([\w.-]+|\*)", re.ASCII)

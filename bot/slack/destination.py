@@ -1,4 +1,4 @@
-"""The outbox's messenger for Slack."""
+"""Slack as a destination, with its extras: threads, edits, look-ups and a pace."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -11,7 +11,7 @@ from bot.slack.api import NO_UNFURLING, Json, SlackApi
 from bot.slack.sharing import Sharing
 from bot.views import blocks, messages
 from gtp_reader.clock import Clock
-from jobs.delivery.destination import DeliveryError, Envelope, FaultKind, Posted
+from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Receipt
 from jobs.model.messages import Alert
 
 log = structlog.get_logger()
@@ -27,17 +27,27 @@ _PAYLOAD_REFUSED = (
 _PATIENCE = 4
 # This host's clock may be ahead of Slack's.
 _CLOCK_SKEW = 600
+_BURST = 4
 
 
-class SlackDestination:
+class SlackDestination(Destination):
+    takes_summaries = True
+
     def __init__(self, slack: SlackApi, language: str, clock: Clock) -> None:
         self._slack = slack
         self._language = language
+        self._clock = clock
+        self._free_at: dict[str, float] = {}
         self._sharing = Sharing(slack, clock)
         # Posts since the start that Slack kept without their metadata, by which a double is avoided.
         self.dropped_metadata = 0
 
-    async def post(self, envelope: Envelope) -> Posted:
+    def seconds_until_free(self, channel: str) -> float:
+        """Slack takes about one post a second in a channel, and allows a short burst."""
+        return self._free_at.get(channel, 0) - self._clock.monotonic() - _BURST
+
+    async def send(self, envelope: Envelope) -> Receipt:
+        self._free_at[envelope.channel] = max(self._free_at.get(envelope.channel, 0), self._clock.monotonic()) + 1
         message = envelope.message
         is_loud_reply = envelope.thread and isinstance(message, Alert) and not message.is_quiet
         metadata = messages.metadata(envelope)
@@ -61,9 +71,10 @@ class SlackDestination:
             log.error("Slack dropped a message's metadata; a post whose reply is lost may come twice", key=envelope.key)
         # A reply to a deleted root can be accepted as an ordinary message, which then starts the new thread.
         echo = reply.get("message")
-        return Posted(reply["ts"], bool(echo.get("thread_ts") if echo else envelope.thread))
+        in_thread = echo.get("thread_ts") if echo else envelope.thread
+        return Receipt(None if in_thread else reply["ts"])
 
-    async def update_root(self, envelope: Envelope) -> None:
+    async def edit(self, envelope: Envelope) -> None:
         try:
             await self._send("chat.update", envelope, ts=envelope.thread)
         except DeliveryError as error:
@@ -93,7 +104,7 @@ class SlackDestination:
             log.exception("a message could not be drawn", key=envelope.key)
             return form(partial(messages.bare, envelope=envelope), language)
 
-    async def find(self, envelope: Envelope, since: datetime) -> Posted | None:
+    async def find(self, envelope: Envelope, since: datetime) -> Receipt | None:
         if envelope.thread:
             try:
                 if found := await self._search("conversations.replies", envelope, since, ts=envelope.thread):
@@ -103,12 +114,13 @@ class SlackDestination:
                     raise
         return await self._search("conversations.history", envelope, since)
 
-    async def _search(self, method: str, envelope: Envelope, since: datetime, **arguments: Any) -> Posted | None:
+    async def _search(self, method: str, envelope: Envelope, since: datetime, **arguments: Any) -> Receipt | None:
         oldest = f"{since.timestamp() - _CLOCK_SKEW:.6f}"
         query = {"channel": envelope.channel, "oldest": oldest, "include_all_metadata": "true", "limit": 200}
         async for message in self._slack.items(method, "messages", **query, **arguments):
             if ((message.get("metadata") or {}).get("event_payload") or {}).get("key") == envelope.key:
-                return Posted(message["ts"], message.get("thread_ts") not in (None, message["ts"]))
+                in_thread = message.get("thread_ts") not in (None, message["ts"])
+                return Receipt(None if in_thread else message["ts"])
         return None
 
     async def is_shared(self, channel: str) -> bool:

@@ -2,14 +2,12 @@
 
 from datetime import datetime, timedelta
 
-from sqlalchemy import or_
-from sqlmodel import Session, col, select
-
 from gtp_reader.protocol.vocabulary import FINISHED, UNDER_WAY, NextAction, State
 from jobs.model.card import Card
-from jobs.model.messages import Digest, DigestRow, Row, Section, decode
-from jobs.store import channels, outbox, tasks
-from jobs.store.tables import Channel, DigestRun, Memory, Outbox, Watch
+from jobs.model.messages import Digest, DigestRow, Row, Section
+from jobs.store import channels, outbox, tasks, watches
+from jobs.store.database import Session
+from jobs.store.tables import Channel
 from jobs.store.tasks import KnownTask
 
 QUIET_AFTER = timedelta(days=1)
@@ -18,11 +16,12 @@ _UNREADABLE_AFTER = timedelta(minutes=2)
 
 
 def compose(session: Session, channel_id: str, now: datetime, covers_from: datetime | None = None) -> Digest:
-    channel = session.get(Channel, channel_id)
-    since = covers_from or (channel and (channel.last_digest_at or _first_watched(session, channel_id))) or now
+    channel = channels.get(session, channel_id)
+    its_watches = [watch for watch, _ in watches.of_channel(session, channel_id)]
+    first_watched = min((watch.created_at for watch in its_watches), default=now)
+    since = covers_from or (channel and channel.last_digest_at) or first_watched
     failing = tasks.unreadable(session, channel_id)
-    relevant = or_(col(Memory.state).in_({*UNDER_WAY, State.HALT}), col(Memory.changed_at) >= since)
-    found = tasks.known(session, col(Memory.channel) == channel_id, relevant)
+    found = tasks.unfinished_or_changed(session, channel_id, since)
     known = {(item.repo.id, item.memory.number) for item in found}
     unreadable = {
         (row.repo_id, row.number): _in(Section.UNREADABLE, row)
@@ -30,7 +29,7 @@ def compose(session: Session, channel_id: str, now: datetime, covers_from: datet
         if (row.since and now - row.since >= _UNREADABLE_AFTER)
         or (row.number and (row.repo_id, row.number) not in known)
     }
-    named = set(session.exec(select(Watch.repo_id, Watch.number).where(Watch.channel == channel_id)))
+    named = {(watch.repo_id, watch.number) for watch in its_watches}
     rows = list(unreadable.values())
     for item in found:
         task = (item.repo.id, item.memory.number)
@@ -40,12 +39,6 @@ def compose(session: Session, channel_id: str, now: datetime, covers_from: datet
     rows.sort(key=lambda row: (order.index(row.section), row.since or now))
     local_date = channels.preferences_of(channel).schedule.local(now).date()
     return Digest(rows=tuple(rows), local_date=local_date, made_at=now, covers_from=since)
-
-
-def _first_watched(session: Session, channel_id: str) -> datetime | None:
-    return session.exec(
-        select(Watch.created_at).where(Watch.channel == channel_id).order_by(col(Watch.created_at))
-    ).first()
 
 
 def _in(section: Section, row: Row, **changes: object) -> DigestRow:
@@ -80,7 +73,7 @@ def _is_dismissed(item: KnownTask, card: Card, is_named: bool) -> bool:
 
 
 def queue_due_digests(session: Session, now: datetime) -> None:
-    for channel in session.exec(select(Channel).where(col(Channel.schedule_set_at).is_not(None))).all():
+    for channel in channels.every(session):
         with channels.by_itself(session, channel.id, now):
             _queue_if_due(session, channel, now)
 
@@ -90,9 +83,8 @@ def _queue_if_due(session: Session, channel: Channel, now: datetime) -> None:
     if not (preferences.digest and channel.schedule_set_at):
         return
     day, due_at = preferences.schedule.latest(now)
-    if due_at <= channel.schedule_set_at or session.get(DigestRun, (channel.id, day)) is not None:
+    if due_at <= channel.schedule_set_at or not channels.claim_digest(session, channel.id, day):
         return
-    session.add(DigestRun(channel=channel.id, local_date=day))
     digest = compose(session, channel.id, now, _withdraw_unsent(session, channel.id))
     channel.last_digest_at = now
     if digest.rows:
@@ -101,12 +93,5 @@ def _queue_if_due(session: Session, channel: Channel, now: datetime) -> None:
 
 def _withdraw_unsent(session: Session, channel_id: str) -> datetime | None:
     """A channel that was out of reach gets one digest, covering the whole time. Return when that time began."""
-    query = select(Outbox).where(
-        Outbox.channel == channel_id, Outbox.kind == "digest", col(Outbox.in_doubt_since).is_(None)
-    )
-    starts = []
-    for row in session.exec(query).all():
-        if isinstance(old := decode(row.payload), Digest):
-            starts.append(old.covers_from)
-            session.delete(row)
-    return min(starts, default=None)
+    withdrawn = outbox.withdraw_unsent(session, channel_id, "digest")
+    return min((old.covers_from for old in withdrawn if isinstance(old, Digest)), default=None)

@@ -3,18 +3,16 @@
 import json
 from datetime import datetime, timedelta
 
-from sqlalchemy import exists
-from sqlmodel import Session, col, select
-
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES
-from gtp_reader.protocol.vocabulary import RULES_VERSION, UNDER_WAY, State
+from gtp_reader.protocol.vocabulary import UNDER_WAY, State
 from jobs.alerts.transitions import root_signature
 from jobs.model.card import Card
 from jobs.model.messages import Alert, News, ReadableAgain, Row, RulesChanged, Unreadable
 from jobs.model.preferences import Topic
 from jobs.store import channels, outbox, refreshes, tasks, watches
-from jobs.store.tables import Channel, LastVerdict, Memory, Refresh, Repository
+from jobs.store.database import Session
+from jobs.store.tables import Channel
 from jobs.store.tasks import KnownTask
 
 UNREADABLE_AFTER = timedelta(minutes=30)
@@ -24,13 +22,15 @@ _OUTAGE_KEYS = {f"failure.{kind}" for kind in OUTAGES}
 
 
 def queue_notices(session: Session, now: datetime) -> None:
-    for channel in session.exec(select(Channel)).all():
+    for channel in channels.every(session):
         with channels.by_itself(session, channel.id, now):
             _tell_unreadable(session, channel, now)
             _tell_gone_quiet(session, channel, now)
     for channel_id in channels.with_damaged_settings(session):
         channels.report_damage(session, channel_id, now)
-    _remind(session, now)
+    for item in tasks.marked(session, News.REMINDER):
+        with channels.by_itself(session, item.memory.channel, now):
+            _remind_if_due(session, item, now)
     _summarise_rule_changes(session, now)
 
 
@@ -54,13 +54,13 @@ def _tell_unreadable(session: Session, channel: Channel, now: datetime) -> None:
 
 def _if_still_watched(session: Session, channel: str, name: str) -> Row | None:
     repo_id, number = map(int, name.split("#"))
-    repo = session.get(Repository, repo_id)
+    repo = watches.repository(session, repo_id)
     if repo is None:
         return None
     if number == 0:
         is_watched = any(other.id == repo_id for _, other in watches.of_channel(session, channel))
         return Row(repo_id=repo_id, repo=repo.name, number=0) if is_watched else None
-    memory, refresh = session.get(Memory, (channel, repo_id, number)), session.get(Refresh, (repo_id, number))
+    memory, refresh = tasks.memory_of(session, channel, repo_id, number), refreshes.get(session, repo_id, number)
     was_retired = memory is not None and refresh is None and memory.state in UNDER_WAY
     if memory is None or was_retired:
         return None
@@ -69,7 +69,7 @@ def _if_still_watched(session: Session, channel: str, name: str) -> Row | None:
 
 def _current_card(session: Session, item: KnownTask) -> Card | None:
     """The last verdict, unless there is reason to doubt that it still holds."""
-    refresh = session.get(Refresh, (item.repo.id, item.memory.number))
+    refresh = refreshes.get(session, item.repo.id, item.memory.number)
     return None if item.repo.failure or (refresh and refresh.failure) or item.memory.unconfirmed_key else item.card
 
 
@@ -80,14 +80,18 @@ def _alert(session: Session, item: KnownTask, card: Card, occasion: News, now: d
     memory.root_signature = memory.root_signature or root_signature(card)
 
 
-def _remind(session: Session, now: datetime) -> None:
-    for item in tasks.known(session, col(Memory.state) == State.HALT, col(Memory.remind_at) <= now):
-        preferences, card = channels.preferences(session, item.memory.channel), _current_card(session, item)
-        if not preferences.reminders or item.repo.archived or (card and not card.issue_open and not card.stop_comment):
-            item.memory.remind_at = None
-        elif card and preferences.schedule.is_working_time(now):
-            item.memory.remind_at = None
-            _alert(session, item, card, News.REMINDER, now, None)
+def _remind_if_due(session: Session, item: KnownTask, now: datetime) -> None:
+    due_at = item.memory.mark(News.REMINDER)
+    if due_at is None or due_at > now or item.memory.state != State.HALT:
+        return
+    preferences = channels.preferences(session, item.memory.channel)
+    card = _current_card(session, item)
+    is_dismissed = card is not None and not card.issue_open and not card.stop_comment
+    if not preferences.reminders or item.repo.archived or is_dismissed:
+        item.memory.set_mark(News.REMINDER, None)
+    elif card and preferences.schedule.is_working_time(now):
+        item.memory.set_mark(News.REMINDER, None)
+        _alert(session, item, card, News.REMINDER, now, None)
 
 
 def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
@@ -95,30 +99,26 @@ def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
     if Topic.QUIET not in preferences.alerts:
         return
     span = timedelta(hours=preferences.quiet_hours)
-    silent = (col(LastVerdict.active_at) <= now - span, col(Memory.since) <= now - span)
-    untold = col(Memory.quiet_told_for).is_(None) | (col(Memory.quiet_told_for) < col(LastVerdict.active_at))
-    here = (col(Memory.channel) == channel.id, col(Memory.state).in_(UNDER_WAY))
-    for item in tasks.known(session, *here, *silent, untold):
+    for item in tasks.silent_since(session, channel.id, now - span):
         card, last = _current_card(session, item), item.last
         if item.repo.archived or not (card and last and card.issue_open):
+            continue
+        if (told_for := item.memory.mark(News.GONE_QUIET)) and told_for >= last.active_at:
             continue
         if last.read_began < max(last.active_at, item.memory.since) + span:
             # A push to a branch without a pull request shows in no feed.
             refreshes.request(session, last.repo_id, last.number, now, Priority.POLL)
         else:
-            item.memory.quiet_told_for = last.active_at
+            item.memory.set_mark(News.GONE_QUIET, last.active_at)
             _alert(session, item, card, News.GONE_QUIET, now, preferences.quiet_hours)
 
 
 def _summarise_rule_changes(session: Session, now: datetime) -> None:
-    for channel in session.exec(select(Memory.channel).where(Memory.awaits_rules_summary).distinct()).all():
-        here = col(Memory.channel) == channel
-        unread = exists().where(here, col(Memory.rules_version) != RULES_VERSION, refreshes.same_task(Refresh, Memory))
-        if session.exec(
-            select(unread.where(col(Refresh.failures) == 0, col(Refresh.due_at) > now - timedelta(hours=1)))
-        ).one():
+    marked = tasks.marked(session, News.RULES_CHANGED)
+    for channel in {item.memory.channel for item in marked}:
+        if refreshes.is_review_under_way(session, channel, now):
             continue
-        changed = tasks.known(session, here, col(Memory.awaits_rules_summary).is_(True))
+        changed = [item for item in marked if item.memory.channel == channel]
         outbox.add(session, channel, RulesChanged(rows=tuple(item.row() for item in changed)), now)
         for item in changed:
-            item.memory.awaits_rules_summary = False
+            item.memory.set_mark(News.RULES_CHANGED, None)

@@ -4,8 +4,6 @@ import hashlib
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from sqlmodel import Session
-
 from gtp_reader.protocol.advisories import Concern
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
@@ -18,7 +16,8 @@ from jobs.model.card import Card, make_card
 from jobs.model.messages import Alert, Message, News, RootUpdate
 from jobs.model.preferences import Preferences
 from jobs.model.timing import Timing
-from jobs.store import channels, journal, outbox, watches
+from jobs.store import channels, journal, outbox, tasks, watches
+from jobs.store.database import Session
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Watch
 
 REMIND_AFTER = timedelta(hours=4)
@@ -43,7 +42,7 @@ def save_verdict(session: Session, observation: Observation, listeners: dict[str
     """Return whether the task must be read again at the next poll."""
     task = observation.report.verdict.task
     assert task
-    last = session.get(LastVerdict, (task.repo.id, task.ref.number))
+    last = tasks.last_verdict(session, task.repo.id, task.ref.number)
     if last and observation.began < last.read_began <= observation.ended:
         return True  # a later read has overtaken this one; one dated in the future means that the clock was set back
     advisories = tuple(item for item in observation.report.advisories if item.concern not in _ON_REQUEST_ONLY)
@@ -54,7 +53,7 @@ def save_verdict(session: Session, observation: Observation, listeners: dict[str
         with channels.by_itself(session, channel, observation.ended):
             told.append(_ChannelUpdate(session, observation, card, current, found).tell(timing))
     if any(told):
-        session.merge(_last_verdict(observation, task, card, last))
+        tasks.put(session, _last_verdict(observation, task, card, last))
     return News.UNCONFIRMED in told
 
 
@@ -138,7 +137,8 @@ class _ChannelUpdate:
 
     def tell(self, timing: Timing) -> News | None:
         """None for an issue that is no task and that the channel did not ask about."""
-        memory = self.session.get(Memory, (self.channel, self.card.repo_id, self.card.number))
+        assert self.card.repo_id
+        memory = tasks.memory_of(self.session, self.channel, self.card.repo_id, self.card.number)
         if memory is None and self.current.state is State.UNMANAGED and not self.issue_watch:
             return None
         news = decide(_announced(memory) if memory else None, self.current, self._watch_start(), timing.next_poll)
@@ -177,8 +177,7 @@ class _ChannelUpdate:
             state=NEVER_SEEN.state,
             rules_version=RULES_VERSION,
         )
-        self.session.add(memory)
-        return memory
+        return tasks.put(self.session, memory)
 
     def _remember(self, memory: Memory, news: News) -> None:
         current = self.current
@@ -186,9 +185,13 @@ class _ChannelUpdate:
             memory.cleared_key, memory.cleared_at = memory.key, current.read_began
         if memory.key != current.key and news is not News.AMENDED:
             memory.changed_at = None if news is News.BASELINE else self.observation.ended
-            memory.owner = memory.remind_at = None
-        memory.awaits_rules_summary |= news is News.RULES_CHANGED
-        memory.key, memory.state, memory.rules_version = current.key, current.state, RULES_VERSION
+            memory.owner = None
+            memory.set_mark(News.REMINDER, None)
+        if news is News.RULES_CHANGED:
+            memory.set_mark(news, self.observation.ended)
+        memory.key = current.key
+        memory.state = current.state
+        memory.rules_version = RULES_VERSION
         memory.record_ids = " ".join(map(str, sorted(current.record_ids)))
         memory.faulty_record = _faulty_record(self.observation.report.verdict)
         memory.unconfirmed_key = memory.unconfirmed_since = None
@@ -203,9 +206,9 @@ class _ChannelUpdate:
             is_transition = before.key != self.current.key and news is not News.BASELINE
             alerts.append(Alert(occasion=occasion, card=card, is_transition=is_transition, task_key=self.current.key))
             if card.state is State.HALT and before.key != self.current.key:
-                memory.remind_at = self.observation.ended + REMIND_AFTER
-        if card.next_action is NextAction.AWAIT_MERGE and card.pull_open and not memory.review_told:
-            memory.review_told = True
+                memory.set_mark(News.REMINDER, self.observation.ended + REMIND_AFTER)
+        if card.next_action is NextAction.AWAIT_MERGE and card.pull_open and not memory.mark(News.REVIEW):
+            memory.set_mark(News.REVIEW, self.observation.ended)
             if routing.is_wanted(News.REVIEW, self.current.state, preferences) and news is not News.BASELINE:
                 alerts.append(Alert(occasion=News.REVIEW, card=card, is_transition=False, task_key=self.current.key))
         for alert in alerts:

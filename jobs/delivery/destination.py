@@ -1,9 +1,9 @@
-"""What the outbox needs from a chat service."""
+"""Where messages go."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from datetime import datetime
 from enum import Enum, auto
-from typing import Protocol
 
 from jobs.model.messages import Message
 from jobs.model.preferences import Preferences
@@ -44,23 +44,35 @@ class Envelope:
 
 
 @dataclass(frozen=True)
-class Posted:
-    id: str
-    in_thread: bool
+class Receipt:
+    # Set if the message can be the first of a thread.
+    new_thread: str | None = None
 
 
-class Destination(Protocol):
-    """Every method raises DeliveryError."""
+class Destination(ABC):
+    """It needs only `send`. The other methods are extras that a chat service can have. All raise DeliveryError."""
 
-    async def post(self, envelope: Envelope) -> Posted: ...
+    # Whether many alerts at once become one summary.
+    takes_summaries = False
 
-    async def update_root(self, envelope: Envelope) -> None: ...
+    @abstractmethod
+    async def send(self, envelope: Envelope) -> Receipt: ...
 
-    async def find(self, envelope: Envelope, since: datetime) -> Posted | None:
-        """The message, if an earlier attempt delivered it."""
+    async def edit(self, envelope: Envelope) -> None:
+        """Bring the first message of the task's thread up to date."""
+        return
+
+    async def find(self, envelope: Envelope, since: datetime) -> Receipt | None:
+        """The message, if an earlier attempt delivered it. Without this, a lost reply means a second delivery."""
+        return None
+
+    def seconds_until_free(self, channel: str) -> float:
+        return 0
 
     async def is_shared(self, channel: str) -> bool:
         """Whether people outside the organisation can read the channel."""
+        return False
 
     async def was_shared(self, channel: str) -> bool:
         """The same as far as it is cheaply known. It may be old, so nothing may be shown on its word."""
+        return await self.is_shared(channel)

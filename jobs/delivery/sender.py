@@ -7,12 +7,11 @@ from datetime import datetime, timedelta
 from functools import cache, partial
 
 import structlog
-from sqlmodel import Session
 
 from gtp_reader.github.pacing import Priority
 from jobs.access import Access, access_of, confirmed
 from jobs.context import Context
-from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Posted
+from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Receipt
 from jobs.model import recent
 from jobs.model.messages import (
     MOST_SINGLE_ALERTS,
@@ -31,6 +30,7 @@ from jobs.model.messages import (
 from jobs.model.preferences import PINGS_AN_HOUR
 from jobs.running import Running
 from jobs.store import channels, outbox
+from jobs.store.database import Session
 from jobs.store.tables import Outbox
 
 log = structlog.get_logger()
@@ -41,7 +41,6 @@ _BATCH_ROWS, _BATCH_REPOS = 200, 20
 _IN_FLIGHT = timedelta(seconds=3)
 _LOOK_UP_FOR = 300
 _LONGEST_BACKOFF = 60
-_BURST = 4
 _MOST_REFUSALS = 8
 
 
@@ -50,9 +49,8 @@ class Sender:
         self._context, self._destination, self._may_send = context, destination, may_send
         self.running = Running()
         # Posts that arrived but could not be marked, because the database refused.
-        self._unmarked: dict[str, Posted] = {}
+        self._unmarked: dict[str, Receipt] = {}
         self._look_up_failing_since: dict[str, float] = {}
-        self._free_at: dict[str, float] = {}
         self._woken: set[str] = set()
 
     async def tick(self) -> None:
@@ -87,14 +85,14 @@ class Sender:
         if not shown or shown[0][0].not_before > context.clock.now() or not await self._may_send():
             return False
         first, message = shown[0]
-        flood = _flood(shown)
+        flood = _flood(shown) if self._destination.takes_summaries else None
         named = _repositories_in(flood[1] if flood else message)
         if await confirmed(context, access, named, Priority.POLL) is not access:
             return True  # GitHub may have taken its time, so the guard is asked afresh
         if _asks_for_the_impossible(message, access) and not first.in_doubt_since:
             await context.database.write(outbox.discard, first)
             return True
-        return await self._send_first(shown, access)
+        return await self._send_first(first, message, flood, access)
 
     async def _first_shown(
         self, channel: str, access: Access, decoded: Callable[[str], Message]
@@ -108,14 +106,16 @@ class Sender:
                 break
         return shown
 
-    async def _send_first(self, shown: Sequence[tuple[Outbox, Message]], access: Access) -> bool:
-        database, (row, message) = self._context.database, shown[0]
+    async def _send_first(
+        self, row: Outbox, message: Message, flood: tuple[list[Outbox], Batch] | None, access: Access
+    ) -> bool:
+        database = self._context.database
         envelope = await database.read(_envelope, row, message, self._context.clock.now())
         try:
             if row.in_doubt_since:
                 return await self._resolve_doubt(row, envelope)
-            if batch := _flood(shown):
-                await database.write(outbox.merge, *batch)
+            if flood:
+                await database.write(outbox.merge, *flood)
                 return True
             return await self._deliver(row, replace(envelope, message=_only_shown(message, access)))
         except DeliveryError as error:
@@ -126,45 +126,38 @@ class Sender:
         context, message = self._context, envelope.message
         if isinstance(message, RootUpdate) or (isinstance(message, Listing) and not message.rows):
             if envelope.thread and isinstance(message, RootUpdate):
-                await self._destination.update_root(envelope)
+                await self._destination.edit(envelope)
             await context.database.write(outbox.discard, row)
             return True
         if isinstance(message, Damaged):
             log.error("a queued message could not be decoded", key=row.key)
-        if await self._wait_for_turn(row.channel):
+        if (wait := self._destination.seconds_until_free(row.channel)) > 0.001:
+            await context.clock.sleep(wait)
             return True  # more may have been queued meanwhile
         now = context.clock.now()
         if not await context.database.write(outbox.claim, row, now, now + _IN_FLIGHT):
             return False
-        self._free_at[row.channel] = max(self._free_at.get(row.channel, 0), context.clock.monotonic()) + 1
-        await self._mark(row, envelope, await self._destination.post(envelope))
+        await self._mark(row, envelope, await self._destination.send(envelope))
         return True
 
-    async def _wait_for_turn(self, channel: str) -> bool:
-        """Slack takes about one post a second in a channel, and allows a short burst."""
-        wait = self._free_at.get(channel, 0) - self._context.clock.monotonic() - _BURST
-        if wait > 0.001:
-            await self._context.clock.sleep(wait)
-        return wait > 0.001
-
-    async def _mark(self, row: Outbox, envelope: Envelope, posted: Posted) -> None:
-        starts_thread = isinstance(envelope.message, Alert) and not posted.in_thread
-        self._unmarked[row.key] = posted
+    async def _mark(self, row: Outbox, envelope: Envelope, receipt: Receipt) -> None:
+        new_thread = receipt.new_thread if isinstance(envelope.message, Alert) else None
+        self._unmarked[row.key] = receipt
         pinged_at = self._context.clock.now() if envelope.mentions else None
-        await self._context.database.write(outbox.mark_sent, row, posted.id if starts_thread else None, pinged_at)
+        await self._context.database.write(outbox.mark_sent, row, new_thread, pinged_at)
         del self._unmarked[row.key]
         log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
 
     async def _resolve_doubt(self, row: Outbox, envelope: Envelope) -> bool:
-        posted = self._unmarked.get(row.key) or await self._look_up(row, envelope)
+        receipt = self._unmarked.get(row.key) or await self._look_up(row, envelope)
         self._look_up_failing_since.pop(row.key, None)
-        if posted:
-            await self._mark(row, envelope, posted)
+        if receipt:
+            await self._mark(row, envelope, receipt)
         else:
             await self._context.database.write(outbox.postpone, row, self._context.clock.now(), refused=True)
         return True
 
-    async def _look_up(self, row: Outbox, envelope: Envelope) -> Posted | None:
+    async def _look_up(self, row: Outbox, envelope: Envelope) -> Receipt | None:
         try:
             return await self._destination.find(envelope, row.created_at)
         except DeliveryError as error:

@@ -9,19 +9,18 @@ from datetime import datetime
 from typing import Literal
 
 from pydantic import Field
-from sqlmodel import Session, col, select
 
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.listings import CommentRow, Listings, ListPage
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.pages import PAGE_SIZE
 from gtp_reader.protocol.facts import OUTAGES
-from gtp_reader.protocol.vocabulary import State
 from jobs.context import Context
 from jobs.model.card import Data
 from jobs.model.messages import FirstLook, Row
-from jobs.store import outbox, refreshes, tasks
-from jobs.store.tables import WHOLE_REPOSITORY, Memory, RefreshKind, Repository, Watch
+from jobs.store import outbox, refreshes, tasks, watches
+from jobs.store.database import Session
+from jobs.store.tables import WHOLE_REPOSITORY, RefreshKind, Repository, Watch
 
 # A page of comments is charged as one request, but takes as long as seven.
 _ISSUES_WORTH_A_PAGE = 5
@@ -125,12 +124,12 @@ def _is_worth(pages: int, issues: Collection[int]) -> bool:
 
 
 def _queue_reads(session: Session, watch: Watch, after: Scan | None, numbers: Collection[int], now: datetime) -> None:
-    current = session.get(Watch, (watch.channel, watch.repo_id, watch.number))
+    current = watches.get(session, watch.channel, watch.repo_id, watch.number)
     if current is None or current.scan != watch.scan:
         return
     current.scan = after.model_dump_json(exclude_defaults=True) if after else None
-    known = select(Memory.number).where(Memory.channel == watch.channel, Memory.repo_id == watch.repo_id)
-    for number in set(numbers) - set(session.exec(known) if numbers else ()):
+    known = tasks.numbers(session, watch.channel, watch.repo_id) if numbers else set()
+    for number in set(numbers) - known:
         refresh = refreshes.request(session, watch.repo_id, number, now, Priority.BACKGROUND, RefreshKind.CANDIDATE)
         refresh.for_scan = True
 
@@ -142,15 +141,14 @@ def waiting(session: Session, watch: Watch) -> int:
 
 def conclude(session: Session, watch: Watch, now: datetime) -> bool:
     """Queue the summary, if the scan has ended. Return whether it has."""
-    current = session.get(Watch, (watch.channel, watch.repo_id, watch.number))
-    repo = session.get(Repository, watch.repo_id)
+    current = watches.get(session, watch.channel, watch.repo_id, watch.number)
+    repo = watches.repository(session, watch.repo_id)
     if current is None or repo is None or current.had_first_look:
         return False
     if current.scan or refreshes.unread_in_scan(session, repo.id):
         return False
     current.had_first_look = True
-    here = (col(Memory.channel) == watch.channel, col(Memory.repo_id) == repo.id)
-    halts = [item.row() for item in tasks.known(session, *here, col(Memory.state) == State.HALT)]
+    halts = [item.row() for item in tasks.halted(session, watch.channel, repo.id)]
     if current.setting and (repo.archived or not halts):
         return True  # a host that loses its disk scans at every deploy
     summary = FirstLook(

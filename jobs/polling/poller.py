@@ -8,7 +8,6 @@ from datetime import datetime
 from functools import partial
 
 import structlog
-from sqlmodel import Session
 
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.listings import IssueRow
@@ -19,6 +18,7 @@ from jobs.polling import feed, repositories
 from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import outbox, refreshes, upkeep, watches
+from jobs.store.database import Session
 from jobs.store.tables import Refresh, RefreshKind, Repository
 
 log = structlog.get_logger()
@@ -208,7 +208,7 @@ def _note_success(
     session: Session, repo_id: int, cursor: feed.Cursor | None, moved: list[IssueRow], now: datetime
 ) -> None:
     """The cursor moves in the transaction that queues the reads, so a crash between the two skips nothing."""
-    repo = session.get(Repository, repo_id)
+    repo = watches.repository(session, repo_id)
     if repo is None:
         return
     if repo.failure:

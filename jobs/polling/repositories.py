@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from datetime import datetime
 
 import structlog
-from sqlmodel import Session
 
 from gtp_reader.github.cache import HeldCache
 from gtp_reader.github.errors import GitHubError
@@ -18,6 +17,7 @@ from jobs.context import Context
 from jobs.polling.feed import open_feed
 from jobs.polling.first_scan import Scan
 from jobs.store import refreshes, watches
+from jobs.store.database import Session
 from jobs.store.tables import WHOLE_REPOSITORY, Repository
 
 log = structlog.get_logger()
@@ -82,7 +82,7 @@ def _differs(repo: Repository, current: facts.Repository) -> bool:
 
 def note_present(session: Session, current: facts.Repository, now: datetime) -> None:
     """For a repository that the guard allows."""
-    repo = session.get(Repository, current.id)
+    repo = watches.repository(session, current.id)
     if repo is None:
         return
     if repo.archived != current.archived:
@@ -94,13 +94,13 @@ def note_present(session: Session, current: facts.Repository, now: datetime) -> 
 
 
 def _note_refused(session: Session, repo_id: int) -> None:
-    if repo := session.get(Repository, repo_id):
+    if repo := watches.repository(session, repo_id):
         repo.is_refused = True
         repo.failure = repo.failure_reason = repo.failing_since = None
 
 
 def _store_failure(session: Session, repo_id: int, error: GitHubError, now: datetime) -> None:
-    if repo := session.get(Repository, repo_id):
+    if repo := watches.repository(session, repo_id):
         repo.failure = error.kind
         repo.failure_reason = error.reason
         repo.failing_since = repo.failing_since or now

@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-from sqlmodel import Session, col
-
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import Failure, FailureKind
 from gtp_reader.protocol.task import Task
@@ -12,8 +10,9 @@ from jobs.alerts.transitions import Observation, save_verdict
 from jobs.model.timing import Timing
 from jobs.polling import next_refresh
 from jobs.polling.repositories import note_present
-from jobs.store import refreshes, tasks, watches
-from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind
+from jobs.store import coverage, refreshes, tasks
+from jobs.store.database import Session
+from jobs.store.tables import LastVerdict, Refresh, RefreshKind
 from jobs.store.transfers import follow_transfer
 
 TaskId = tuple[int, int]
@@ -32,10 +31,10 @@ def save(session: Session, observation: Observation, timing: Timing, asked: Task
         return
     if task:
         note_present(session, task.repo, observation.ended)
-    refresh = session.get(Refresh, found)
-    listeners = watches.covering(session, *found)
+    refresh = refreshes.get(session, *found)
+    listeners = coverage.listeners(session, *found)
     if not listeners:
-        _keep(session, refresh, False)
+        refreshes.keep(session, refresh, False)
         return
     if refresh is None:
         refresh = Refresh(
@@ -59,45 +58,38 @@ def save(session: Session, observation: Observation, timing: Timing, asked: Task
             needed = next_refresh.after_verdict(refresh, observation.report, observation.began, timing, again=again)
         else:
             needed = next_refresh.after_nothing(refresh, observation.began, timing)
-    _keep(session, refresh, needed)
+    refreshes.keep(session, refresh, needed)
 
 
 def save_side_read(
     session: Session, asked: TaskId, failure: Failure | None, began: datetime, timing: Timing, branch: str | None = None
 ) -> None:
     """The result for a pull request, with its branch, or for an issue without records."""
-    refresh = session.get(Refresh, asked)
+    refresh = refreshes.get(session, *asked)
     if branch:
         refreshes.wake_branch(session, asked[0], branch, began)
     if refresh is None or refresh.kind == RefreshKind.TASK:
         return
     if failure:
         retire = refresh.kind == RefreshKind.PULL or _may_retire(session, refresh, failure, None)
-        _keep(session, refresh, next_refresh.after_failure(refresh, failure, None, began, timing, may_retire=retire))
+        refreshes.keep(
+            session, refresh, next_refresh.after_failure(refresh, failure, None, began, timing, may_retire=retire)
+        )
     elif refresh.kind == RefreshKind.PULL:
-        _keep(session, refresh, refresh.moved_at is not None and refresh.moved_at > began)
+        refreshes.keep(session, refresh, refresh.moved_at is not None and refresh.moved_at > began)
     else:
-        _keep(session, refresh, next_refresh.after_nothing(refresh, began, timing))
+        refreshes.keep(session, refresh, next_refresh.after_nothing(refresh, began, timing))
 
 
 def save_unchanged_probe(session: Session, asked: TaskId, began: datetime, timing: Timing) -> None:
-    if (refresh := session.get(Refresh, asked)) and refresh.probe:
+    if (refresh := refreshes.get(session, *asked)) and refresh.probe:
         next_refresh.after_unchanged_probe(refresh, began, timing)
-
-
-def _keep(session: Session, refresh: Refresh | None, needed: bool) -> None:
-    if refresh and needed:
-        session.add(refresh)
-    elif refresh and refresh in session:
-        session.flush()
-        session.delete(refresh)
 
 
 def _may_retire(session: Session, refresh: Refresh, failure: Failure, task: Task | None) -> bool:
     """Whether nobody is waiting to hear of this issue."""
-    here = (col(Memory.repo_id) == refresh.repo_id, col(Memory.number) == refresh.number)
-    told = [item.memory.state for item in tasks.known(session, *here)]
-    if told and FINISHED.issuperset(told):
+    announced = tasks.announced_states(session, refresh.repo_id, refresh.number)
+    if announced and FINISHED.issuperset(announced):
         return True
     is_closed = not task.issue.is_open if task else refresh.priority == Priority.SPARE
     if refreshes.is_tracked(session, refresh.repo_id, refresh.number):
@@ -111,12 +103,12 @@ def _note_without_state(session: Session, refresh: Refresh, task: Task | None, b
     """No state is no change, but the task's branch must be known, so that its pull requests wake it."""
     if not refreshes.is_tracked(session, refresh.repo_id, refresh.number):
         return
-    last = session.get(LastVerdict, (refresh.repo_id, refresh.number))
+    last = tasks.last_verdict(session, refresh.repo_id, refresh.number)
     if last is None:  # a placeholder, which keeps an emptied table from asking for this task for ever
         last = LastVerdict(
             repo_id=refresh.repo_id, number=refresh.number, read_began=began, state="", card="", active_at=began
         )
-        session.add(last)
+        last = tasks.put(session, last)
     if task and task.history.start:
         last.branch = task.branch[:600]
     if task and (card := tasks.card_of(last)):

@@ -7,7 +7,6 @@ from datetime import datetime
 from functools import partial
 
 import structlog
-from sqlmodel import Session
 
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
@@ -17,6 +16,7 @@ from jobs.polling import first_scan
 from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import refreshes, watches
+from jobs.store.database import Session
 from jobs.store.tables import Refresh, Repository
 
 log = structlog.get_logger()

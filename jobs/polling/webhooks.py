@@ -5,12 +5,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
-from sqlmodel import Session
-
 from jobs.context import Context
 from jobs.polling.refresh import Refresher
 from jobs.running import Running
-from jobs.store import refreshes
+from jobs.store import refreshes, watches
+from jobs.store.database import Session
 from jobs.store.tables import Refresh, Repository
 
 
@@ -44,7 +43,7 @@ class Hints:
 
 
 def _wake(session: Session, hint: Hint, now: datetime) -> tuple[Repository | None, list[Refresh]]:
-    repo, woken = session.get(Repository, hint.repo_id), []
+    repo, woken = watches.repository(session, hint.repo_id), []
     if repo and hint.issue:
         woken += refreshes.wake_issue(session, repo.id, hint.issue, now)
     if repo and hint.branch:

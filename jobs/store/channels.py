@@ -1,8 +1,8 @@
 """Channels and their settings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 
 import structlog
 from sqlalchemy import update
@@ -23,6 +23,22 @@ def ensure(session: Session, channel_id: str) -> Channel:
         session.add(channel := Channel(id=channel_id))
         session.flush()
     return channel
+
+
+def get(session: Session, channel_id: str) -> Channel | None:
+    return session.get(Channel, channel_id)
+
+
+def every(session: Session) -> Sequence[Channel]:
+    return session.exec(select(Channel)).all()
+
+
+def claim_digest(session: Session, channel_id: str, day: date) -> bool:
+    """False if that day's digest has been made."""
+    if session.get(DigestRun, (channel_id, day)) is not None:
+        return False
+    session.add(DigestRun(channel=channel_id, local_date=day))
+    return True
 
 
 def preferences_of(channel: Channel | None) -> Preferences:

@@ -53,7 +53,7 @@ def note_taken(session: Session, repo_id: int, number: int, channel: str, user: 
             "user": user,
             "channel": channel,
         }
-        session.add(JournalEntry(**halt.model_dump() | taken))
+        session.add(JournalEntry.model_validate(halt.model_dump() | taken))
 
 
 def prune(session: Session, now: datetime) -> None:

@@ -8,7 +8,7 @@ from sqlalchemy import delete, exists, update
 from sqlmodel import Session, col, select
 
 from jobs.model import recent
-from jobs.model.messages import Alert, Batch, Message, RootUpdate
+from jobs.model.messages import Alert, Batch, Message, RootUpdate, decode
 from jobs.store.tables import Channel, Memory, Outbox
 
 ROOT = "root"
@@ -32,6 +32,15 @@ def add(session: Session, channel: str, message: Message, now: datetime, not_bef
     )
     session.add(row)
     session.flush()
+
+
+def withdraw_unsent(session: Session, channel: str, kind: str) -> list[Message]:
+    """Take back the messages of a kind that have surely not gone out."""
+    unsent = (Outbox.channel == channel, Outbox.kind == kind, col(Outbox.in_doubt_since).is_(None))
+    rows = session.exec(select(Outbox).where(*unsent)).all()
+    for row in rows:
+        session.delete(row)
+    return [decode(row.payload) for row in rows]
 
 
 def release(session: Session, now: datetime) -> None:

@@ -1,7 +1,7 @@
 """The queue of reads to come."""
 
 from collections.abc import Collection, Iterable, Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from sqlalchemy import ColumnElement, and_, exists, func
 from sqlmodel import Session, col, select
@@ -9,13 +9,26 @@ from sqlmodel import Session, col, select
 from gtp_reader.github.listings import IssueRow
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.vocabulary import FINISHED, RULES_VERSION, State
-from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Refresh, RefreshKind, Watch
+from jobs.store import coverage
+from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Watch
 
 TaskTable = type[Memory] | type[LastVerdict] | type[Refresh] | type[Watch]
 
 
 def same_task(one: TaskTable, other: TaskTable) -> ColumnElement[bool]:
     return and_(col(one.repo_id) == col(other.repo_id), col(one.number) == col(other.number))
+
+
+def get(session: Session, repo_id: int, number: int) -> Refresh | None:
+    return session.get(Refresh, (repo_id, number))
+
+
+def keep(session: Session, refresh: Refresh | None, is_needed: bool) -> None:
+    if refresh and is_needed:
+        session.add(refresh)
+    elif refresh and refresh in session:
+        session.flush()
+        session.delete(refresh)
 
 
 def request(
@@ -50,9 +63,12 @@ def wake_commit(session: Session, repo_id: int, sha: str, now: datetime) -> list
 
 
 def is_tracked(session: Session, repo_id: int, number: int) -> bool:
+    """Whether it is known to be a task, or watched by name."""
     known = exists().where(col(Memory.repo_id) == repo_id, col(Memory.number) == number)
-    watched = exists().where(col(Watch.repo_id) == repo_id, col(Watch.number) == number, ~col(Watch.muted))
-    return bool(session.exec(select(known | watched)).one())
+    if session.exec(select(known)).one():
+        return True
+    covering = coverage.listeners(session, repo_id, number).values()
+    return any(watch.number == number for watches in covering for watch in watches)
 
 
 def wake_issue(
@@ -60,7 +76,7 @@ def wake_issue(
 ) -> list[Refresh]:
     if is_tracked(session, repo_id, number):
         return [wake(session, repo_id, number, now)]
-    if has_comments and is_tracked(session, repo_id, WHOLE_REPOSITORY):
+    if has_comments and coverage.listeners(session, repo_id, number):
         return [wake(session, repo_id, number, now, RefreshKind.CANDIDATE)]
     return []
 
@@ -124,6 +140,13 @@ def review_after_upgrade(session: Session, now: datetime) -> None:
     query = select(Memory.repo_id, Memory.number).where(Memory.rules_version != RULES_VERSION).distinct()
     for repo_id, number in session.exec(query).all():
         request(session, repo_id, number, now, Priority.BACKGROUND)
+
+
+def is_review_under_way(session: Session, channel: str, now: datetime) -> bool:
+    """Whether tasks of the channel are about to be read under the new rules."""
+    old = (col(Memory.channel) == channel, col(Memory.rules_version) != RULES_VERSION, same_task(Refresh, Memory))
+    coming = (col(Refresh.failures) == 0, col(Refresh.due_at) > now - timedelta(hours=1))
+    return bool(session.exec(select(exists().where(*old, *coming))).one())
 
 
 def retry_failed(session: Session, repo_id: int, now: datetime, kinds: Collection[str]) -> None:

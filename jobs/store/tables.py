@@ -1,5 +1,6 @@
 """The tables. A change here needs a migration."""
 
+import json
 from datetime import date, datetime
 from enum import StrEnum, auto
 
@@ -84,15 +85,20 @@ class Memory(SQLModel, table=True):
     cleared_at: datetime | None = None
     # When the key last changed. None while it is the baseline.
     changed_at: datetime | None = None
-    awaits_rules_summary: bool = False
     thread_ts: str | None = None
     # What the thread's root shows. None until an alert has been queued.
     root_signature: str | None = None
     owner: str | None = None
-    remind_at: datetime | None = None
-    review_told: bool = False
-    # The task's last activity, when the channel was told that it had gone quiet.
-    quiet_told_for: datetime | None = None
+    # JSON: a moment for each kind of alert that needs one, such as when it is due or was last told.
+    marks: str = "{}"
+
+    def mark(self, name: str) -> datetime | None:
+        stored = json.loads(self.marks).get(name)
+        return datetime.fromisoformat(stored) if stored else None
+
+    def set_mark(self, name: str, moment: datetime | None) -> None:
+        marks = json.loads(self.marks) | {name: moment and moment.isoformat()}
+        self.marks = json.dumps({name: stored for name, stored in marks.items() if stored})
 
 
 class RefreshKind(StrEnum):

@@ -3,18 +3,22 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import TypeVar
 
 from sqlalchemy import ColumnElement, func
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
-from gtp_reader.protocol.vocabulary import State
+from gtp_reader.protocol.vocabulary import UNDER_WAY, State
 from jobs.model.card import Card, failure_key
-from jobs.model.messages import RootUpdate, Row, row_of
-from jobs.store import journal, outbox, refreshes, watches
+from jobs.model.messages import News, RootUpdate, Row, row_of
+from jobs.store import coverage, journal, outbox, refreshes, watches
+from jobs.store.coverage import Coverage
 from jobs.store.refreshes import same_task
 from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Repository, Watch
+
+T = TypeVar("T", Memory, LastVerdict)
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ def card_of(last: LastVerdict) -> Card | None:
         return None  # a damaged row is written anew at the next read
 
 
-def known(session: Session, *conditions: ColumnElement[bool]) -> list[KnownTask]:
+def _known(session: Session, *conditions: ColumnElement[bool]) -> list[KnownTask]:
     query = (
         select(Memory, Repository, LastVerdict)
         .join(Repository, col(Repository.id) == Memory.repo_id)
@@ -54,8 +58,54 @@ def known(session: Session, *conditions: ColumnElement[bool]) -> list[KnownTask]
     return [KnownTask(*row) for row in session.exec(query)]
 
 
+def memory_of(session: Session, channel: str, repo_id: int, number: int) -> Memory | None:
+    return session.get(Memory, (channel, repo_id, number))
+
+
+def last_verdict(session: Session, repo_id: int, number: int) -> LastVerdict | None:
+    return session.get(LastVerdict, (repo_id, number))
+
+
+def put(session: Session, row: T) -> T:
+    return session.merge(row)
+
+
+def one(session: Session, channel: str, repo_id: int, number: int) -> KnownTask | None:
+    here = (col(Memory.channel) == channel, col(Memory.repo_id) == repo_id, col(Memory.number) == number)
+    return next(iter(_known(session, *here)), None)
+
+
+def announced_states(session: Session, repo_id: int, number: int) -> set[str]:
+    """What any channel last heard of the task."""
+    return set(session.exec(select(Memory.state).where(Memory.repo_id == repo_id, Memory.number == number)))
+
+
+def numbers(session: Session, channel: str, repo_id: int) -> set[int]:
+    return set(session.exec(select(Memory.number).where(Memory.channel == channel, Memory.repo_id == repo_id)))
+
+
+def halted(session: Session, channel: str, repo_id: int) -> list[KnownTask]:
+    here = (col(Memory.channel) == channel, col(Memory.repo_id) == repo_id)
+    return _known(session, *here, col(Memory.state) == State.HALT)
+
+
+def unfinished_or_changed(session: Session, channel: str, since: datetime) -> list[KnownTask]:
+    is_unfinished = col(Memory.state).in_({*UNDER_WAY, State.HALT})
+    return _known(session, col(Memory.channel) == channel, is_unfinished | (col(Memory.changed_at) >= since))
+
+
+def silent_since(session: Session, channel: str, moment: datetime) -> list[KnownTask]:
+    under_way = (col(Memory.channel) == channel, col(Memory.state).in_(UNDER_WAY))
+    return _known(session, *under_way, col(LastVerdict.active_at) <= moment, col(Memory.since) <= moment)
+
+
+def marked(session: Session, name: str) -> list[KnownTask]:
+    """In any channel."""
+    return _known(session, col(Memory.marks).contains(f'"{name}"'))
+
+
 def in_thread(session: Session, channel: str, thread_ts: str) -> KnownTask | None:
-    found = known(session, col(Memory.channel) == channel, col(Memory.thread_ts) == thread_ts)
+    found = _known(session, col(Memory.channel) == channel, col(Memory.thread_ts) == thread_ts)
     return found[0] if found else None
 
 
@@ -74,11 +124,16 @@ def unreadable(session: Session, channel: str) -> list[Row]:
         .where(
             col(Refresh.failing_since).is_not(None), Refresh.kind != RefreshKind.PULL, col(Repository.failure).is_(None)
         )
-        .where(watches.covers(channel, Refresh.repo_id, Refresh.number))
+        .where(col(Refresh.repo_id).in_(select(Watch.repo_id).where(Watch.channel == channel)))
         .order_by(col(Repository.name), col(Refresh.number))
     )
     found: Sequence[tuple[Refresh, Repository]] = session.exec(query).all()
-    return rows + [_failing(repo, refresh.number, refresh, refresh.failure_subject) for refresh, repo in found]
+    watched = coverage.of_channel(session, channel) if found else Coverage([])
+    return rows + [
+        _failing(repo, refresh.number, refresh, refresh.failure_subject)
+        for refresh, repo in found
+        if watched.covers(repo.id, refresh.number)
+    ]
 
 
 def _failing(repo: Repository, number: int, failed: Repository | Refresh, subject: str | None) -> Row:
@@ -101,7 +156,8 @@ def take_halt(
     if memory is None or memory.key != key or memory.state != State.HALT:
         return None
     if memory.owner is None:
-        memory.owner, memory.remind_at = user, None
+        memory.owner = user
+        memory.set_mark(News.REMINDER, None)
         journal.note_taken(session, repo_id, number, channel, user, now)
         last = session.get(LastVerdict, (repo_id, number))
         card = card_of(last) if last and not memory.unconfirmed_key else None

@@ -6,13 +6,12 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col
 
 from gtp_reader.protocol.task import Task
-from jobs.polling.feed import Cursor
-from jobs.store import watches
+from jobs.store import coverage, watches
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Outbox, Refresh, Repository, Watch
 
 
 def follow_transfer(session: Session, old: tuple[int, int], task: Task, now: datetime) -> None:
-    for channel, found in watches.covering(session, *old).items():
+    for channel, found in coverage.listeners(session, *old).items():
         for watch in found:
             if watch.number != WHOLE_REPOSITORY:
                 _move_watch(session, watch, task, now)
@@ -25,9 +24,7 @@ def follow_transfer(session: Session, old: tuple[int, int], task: Task, now: dat
 def _move_watch(session: Session, watch: Watch, task: Task, now: datetime) -> None:
     repo = task.repo
     if session.get(Repository, repo.id) is None:
-        session.add(
-            Repository(id=repo.id, name=repo.name, private=repo.private, feed_cursor=Cursor().model_dump_json())
-        )
+        session.add(Repository(id=repo.id, name=repo.name, private=repo.private, feed_cursor="{}"))
         session.flush()
     if heir := watches.carry_over(session, watch, repo.id, task.ref.number, now):
         heir.setting, heir.had_first_look = watch.setting, watch.had_first_look

@@ -4,11 +4,12 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from sqlalchemy import ColumnElement, and_, delete, exists, func, or_
-from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol import facts
 from jobs.store import channels, refreshes
+from jobs.store.coverage import Coverage, in_repository, listeners
+from jobs.store.coverage import of_channel as coverage_of_channel
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Outbox, Refresh, RefreshKind, Repository, Watch
 
 MAX_WATCHES = 500
@@ -18,30 +19,34 @@ class TooManyWatchesError(Exception):
     pass
 
 
-def covering(session: Session, repo_id: int, number: int) -> dict[str, list[Watch]]:
-    """For each channel that should hear of the task, its watches on it."""
-    query = select(Watch).where(Watch.repo_id == repo_id, col(Watch.number).in_((WHOLE_REPOSITORY, number)))
-    found: dict[str, list[Watch]] = {}
-    for watch in session.exec(query):
-        found.setdefault(watch.channel, []).append(watch)
-    return {channel: watches for channel, watches in found.items() if not any(watch.muted for watch in watches)}
+def get(session: Session, channel: str, repo_id: int, number: int) -> Watch | None:
+    return session.get(Watch, (channel, repo_id, number))
+
+
+def repository(session: Session, repo_id: int) -> Repository | None:
+    return session.get(Repository, repo_id)
+
+
+def coverage(session: Session, channel: str) -> Coverage:
+    return coverage_of_channel(session, channel)
 
 
 def is_watching(session: Session, channel: str, repo_id: int, number: int) -> bool:
-    return channel in covering(session, repo_id, number)
+    return channel in listeners(session, repo_id, number)
 
 
-def covers(channel: object, repo_id: object, number: object) -> ColumnElement[bool]:
-    """`is_watching` as an SQL condition."""
-    watch = aliased(Watch)
-    here = and_(col(watch.channel) == channel, col(watch.repo_id) == repo_id)
-    watched = exists().where(here, or_(col(watch.number) == WHOLE_REPOSITORY, col(watch.number) == number))
-    return and_(watched, ~exists().where(here, col(watch.number) == number, col(watch.muted)))
+def from_settings(session: Session) -> Sequence[Watch]:
+    return session.exec(select(Watch).where(col(Watch.setting).is_not(None))).all()
 
 
 def of_channel(session: Session, channel: str) -> Sequence[tuple[Watch, Repository]]:
     query = select(Watch, Repository).join(Repository).where(Watch.channel == channel)
     return session.exec(query.order_by(col(Repository.name), col(Watch.number))).all()
+
+
+def watched_names(session: Session) -> Sequence[tuple[str, str]]:
+    """Each channel with the name of a repository that it watches, from columns that every schema version has."""
+    return session.exec(select(Watch.channel, Repository.name).join(Repository).distinct()).all()
 
 
 def watching_channels(session: Session) -> Sequence[str]:
@@ -124,6 +129,15 @@ def remove(session: Session, channel: str, repo_id: int, number: int, now: datet
     forget_unwatched(session, repo_id)
 
 
+def withdraw(session: Session, watch: Watch, now: datetime) -> None:
+    """End a watch without muting its issue."""
+    if watch.number == WHOLE_REPOSITORY:
+        remove(session, watch.channel, watch.repo_id, watch.number, now)
+    else:
+        session.delete(watch)
+        forget_unwatched(session, watch.repo_id)
+
+
 def withdraw_all(session: Session, repo_id: int) -> Sequence[Watch]:
     """End every watch on a repository, and return them."""
     found = session.exec(select(Watch).where(Watch.repo_id == repo_id)).all()
@@ -153,15 +167,24 @@ def _is_scanning() -> ColumnElement[bool]:
 
 def forget_unwatched(session: Session, repo_id: int) -> None:
     session.flush()
-    for told in (Memory, Outbox):
-        session.exec(delete(told).where(col(told.repo_id) == repo_id, ~covers(told.channel, told.repo_id, told.number)))
+    channels_here = in_repository(session, repo_id)
+
+    def is_covered(channel: str, number: int | None) -> bool:
+        return channel in channels_here and channels_here[channel].covers(repo_id, number or WHOLE_REPOSITORY)
+
+    memories = session.exec(select(Memory).where(Memory.repo_id == repo_id))
+    queued = session.exec(select(Outbox).where(Outbox.repo_id == repo_id))
+    rows: list[Memory | Outbox] = [*memories, *queued]
+    for row in rows:
+        if not is_covered(row.channel, row.number):
+            session.delete(row)
+    for refresh in session.exec(select(Refresh).where(Refresh.repo_id == repo_id)).all():
+        # A pull request may lead to any task of the repository.
+        is_needed = refresh.kind == RefreshKind.PULL and channels_here
+        if not (is_needed or any(is_covered(channel, refresh.number) for channel in channels_here)):
+            session.delete(refresh)
+    session.flush()
     known = exists().where(refreshes.same_task(Memory, LastVerdict))
     session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~known))
-    if not session.exec(select(Watch).where(Watch.repo_id == repo_id)).first():
-        session.exec(delete(Refresh).where(col(Refresh.repo_id) == repo_id))
+    if not channels_here:
         session.exec(delete(Repository).where(col(Repository.id) == repo_id))
-    elif not refreshes.is_tracked(session, repo_id, WHOLE_REPOSITORY):
-        watched = exists().where(refreshes.same_task(Watch, Refresh))
-        session.exec(
-            delete(Refresh).where(col(Refresh.repo_id) == repo_id, col(Refresh.kind) != RefreshKind.PULL, ~watched)
-        )

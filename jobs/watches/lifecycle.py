@@ -6,7 +6,6 @@ from datetime import datetime
 from enum import Enum, auto
 
 import structlog
-from sqlmodel import Session, col, select
 
 from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
@@ -22,7 +21,8 @@ from jobs.polling.feed import open_feed
 from jobs.polling.first_scan import Scan
 from jobs.polling.repositories import confirm_or_note
 from jobs.store import channels, watches
-from jobs.store.tables import WHOLE_REPOSITORY, Watch
+from jobs.store.database import Session
+from jobs.store.tables import WHOLE_REPOSITORY
 
 log = structlog.get_logger()
 
@@ -91,13 +91,13 @@ def _begin(session: Session, request: Request, cursor: str, timing: Timing, now:
 
 
 def end(session: Session, channel: str, repo_id: int, number: int, now: datetime) -> Ended:
-    watch = session.get(Watch, (channel, repo_id, number))
+    watch = watches.get(session, channel, repo_id, number)
     if not watches.is_watching(session, channel, repo_id, number):
         return Ended.NOT_WATCHED
     if watch and watch.setting:
         return Ended.FIXED_BY_SETTING
     watches.remove(session, channel, repo_id, number, now)
-    return Ended.MUTED if session.get(Watch, (channel, repo_id, number)) else Ended.REMOVED
+    return Ended.MUTED if watches.get(session, channel, repo_id, number) else Ended.REMOVED
 
 
 async def apply_standing(context: Context, wanted: Sequence[StandingWatch]) -> list[StandingWatch]:
@@ -123,14 +123,9 @@ async def apply_standing(context: Context, wanted: Sequence[StandingWatch]) -> l
 
 def _drop_withdrawn(session: Session, wanted: Sequence[StandingWatch], now: datetime) -> set[tuple[str, str | None]]:
     names = {(entry.channel, entry.name) for entry in wanted}
-    standing = session.exec(select(Watch).where(col(Watch.setting).is_not(None))).all()
+    standing = watches.from_settings(session)
     present = {(watch.channel, watch.setting) for watch in standing}
     for watch in standing:
         if (watch.channel, watch.setting) not in names:
-            session.delete(watch)
-            session.flush()
-            if watch.number == WHOLE_REPOSITORY:
-                watches.remove(session, watch.channel, watch.repo_id, watch.number, now)
-            else:
-                watches.forget_unwatched(session, watch.repo_id)
+            watches.withdraw(session, watch, now)
     return present

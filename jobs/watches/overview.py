@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass
 
-from sqlmodel import Session, col
-
 from gtp_reader.protocol.vocabulary import State
 from jobs.access import Access
 from jobs.model.messages import Row
 from jobs.model.preferences import Preferences
 from jobs.polling import first_scan
 from jobs.store import channels, tasks, watches
-from jobs.store.tables import WHOLE_REPOSITORY, Channel, Memory, Repository, Watch
+from jobs.store.database import Session
+from jobs.store.tables import WHOLE_REPOSITORY, Repository, Watch
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ def gather(session: Session, channel: str, access: Access) -> Overview:
     shown = [(watch, repo) for watch, repo in found if access.allows(repo.id)]
     whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
     hidden = [watch for watch, repo in found if not access.allows(repo.id) and not watch.muted]
-    stored = session.get(Channel, channel)
+    stored = channels.get(session, channel)
     return Overview(
         preferences=channels.preferences_of(stored),
         repos=[_named(watch, repo) for watch, repo in whole],
@@ -64,10 +63,6 @@ def _named(watch: Watch, repo: Repository) -> Row:
 
 
 def _issue(session: Session, watch: Watch, repo: Repository, access: Access) -> Row:
-    here = (
-        col(Memory.channel) == watch.channel,
-        col(Memory.repo_id) == repo.id,
-        col(Memory.number) == watch.number,
-    )
-    rows = access.only_shown(item.row() for item in tasks.known(session, *here))
+    item = tasks.one(session, watch.channel, repo.id, watch.number)
+    rows = access.only_shown([item.row()] if item else [])
     return rows[0] if rows else _named(watch, repo)

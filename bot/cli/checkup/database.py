@@ -2,14 +2,10 @@
 
 import os
 
-from sqlalchemy import NullPool, create_engine
-from sqlalchemy.exc import DBAPIError
-from sqlmodel import Session
-
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from jobs.store import schema, watches
-from jobs.store.database import file_of, make_engine, reason_for
+from jobs.store.database import file_of, opened_as_it_is, version_of
 from jobs.store.schema import UnusableDatabaseError
 
 # For each channel, the names of the repositories that it watches.
@@ -28,16 +24,12 @@ def examine_database(settings: Settings, watched: Watched) -> Finding:
             return finding("ok", "database_new")
         if path:
             schema.examine_file(path)
-        with Session(
-            create_engine(url, poolclass=NullPool) if path else make_engine(url, poolclass=NullPool)
-        ) as session:
-            versions = schema.stored_versions(session.connection())
-            if versions != schema.schema_versions()[-1:]:
-                return finding("ok", "database_older" if versions else "database_new")
-            for channel in watches.watching_channels(session):
-                watched.setdefault(channel, set()).update(repo.name for _, repo in watches.of_channel(session, channel))
+        with opened_as_it_is(url) as session:
+            versions = version_of(session)
+            if not versions:
+                return finding("ok", "database_new")
+            for channel, name in watches.watched_names(session):
+                watched.setdefault(channel, set()).add(name)
     except UnusableDatabaseError as error:
         return Finding("fault", f"database.{error.fault}", {"detail": error.detail})
-    except DBAPIError as error:
-        return Finding("fault", "database.unreachable", {"detail": reason_for(error)})
-    return finding("ok", "database")
+    return finding("ok", "database" if versions == schema.schema_versions()[-1:] else "database_older")

@@ -1,5 +1,7 @@
 """The journal, and columns for archived and refused repositories, GitHub's reasons, and the limits on noise."""
 
+import json
+from datetime import UTC
 from typing import Any
 
 import sqlalchemy as sa
@@ -22,7 +24,28 @@ def upgrade() -> None:
     op.add_column("watch", sa.Column("known_as", sa.String()))
     # The name that is stored for a hidden repository may be one that the channel never saw.
     op.execute("UPDATE watch SET known_as = (SELECT name FROM repository WHERE id = repo_id) WHERE NOT told_hidden")
+    _gather_marks()
     _begin_journal()
+
+
+def _gather_marks() -> None:
+    """A column for each kind of alert becomes one entry in `marks`."""
+    op.add_column("following", sa.Column("marks", sa.String(), nullable=False, server_default="{}"))
+    following = sa.Table("following", sa.MetaData(), autoload_with=op.get_bind())
+    for row in op.get_bind().execute(following.select()).all():
+        moments = {
+            "reminder": row.remind_at,
+            "gone_quiet": row.quiet_told_for,
+            "review": row.review_told and row.since,
+            "rules_changed": row.awaits_rules_summary and row.since,
+        }
+        # SQLite returns its times, which are in UTC, without a zone.
+        marks = {name: at.replace(tzinfo=at.tzinfo or UTC).isoformat() for name, at in moments.items() if at}
+        if marks:
+            same_row = [column == getattr(row, column.name) for column in following.primary_key]
+            op.execute(following.update().where(*same_row).values(marks=json.dumps(marks)))
+    for name in ("remind_at", "quiet_told_for", "review_told", "awaits_rules_summary"):
+        op.drop_column("following", name)
 
 
 def _begin_journal() -> None:
