@@ -12,6 +12,7 @@ _RESERVE = {
     Priority.COMMAND: 0.0,
     Priority.POLL: 0.02,
     Priority.FEED: 0.02,
+    Priority.RECHECK: 0.02,
     Priority.QUIET: 0.1,
     Priority.SCAN: 0.25,
     Priority.BACKGROUND: 0.25,

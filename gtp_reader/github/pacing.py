@@ -29,6 +29,8 @@ class Priority(IntEnum):
     SCAN = 5
     # The feed of any other repository.
     QUIET = 6
+    # A task that is read once more, in case a replica lagged.
+    RECHECK = 7
 
 
 # Each priority's own part of the pace. What one leaves unused goes to the others, in this order.
@@ -36,13 +38,16 @@ _SHARES = {
     Priority.POLL: 0.20,
     Priority.FEED: 0.20,
     Priority.COMMAND: 0.30,
-    Priority.SCAN: 0.15,
+    Priority.RECHECK: 0.05,
+    Priority.SCAN: 0.10,
     Priority.BACKGROUND: 0.05,
     Priority.QUIET: 0.08,
     Priority.SPARE: 0.02,
 }
 # The points that a priority may save up: enough to read a few tasks without a pause.
 _BURSTS = {Priority.COMMAND: 80, Priority.POLL: 80, Priority.SCAN: 120}
+# The points that these may borrow ahead of time. Work that can wait pays them back.
+_ADVANCES = {Priority.POLL: 50, Priority.FEED: 25}
 _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
@@ -163,9 +168,14 @@ class Pacer:
             share = self._lanes[request.priority].share
             if share.level > 0 and self._fits(request, self._ceiling(request.priority), now):
                 return request, (share, self._common)
-        if ready and self._common.level > 0 and self._fits(ready[0], self._per_minute * _STEADY, now):
+        if ready and self._may_borrow(ready[0], now):
             return ready[0], (self._common,)
         return None
+
+    def _may_borrow(self, request: _Request, now: float) -> bool:
+        advance = _ADVANCES.get(request.priority, 0)
+        ceiling = self._per_minute * (_WITH_SAVINGS if advance else _STEADY)
+        return self._common.level + advance > 0 and self._fits(request, ceiling, now)
 
     def _ceiling(self, priority: Priority) -> float:
         if priority is Priority.COMMAND:

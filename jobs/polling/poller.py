@@ -19,7 +19,7 @@ from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import outbox, refreshes, upkeep, watches
 from jobs.store.database import Session
-from jobs.store.tables import Refresh, RefreshKind, Repository
+from jobs.store.tables import RefreshKind, Repository
 
 log = structlog.get_logger()
 
@@ -172,7 +172,10 @@ class Poller:
         if pulls := [refresh for refresh in due if refresh.kind == RefreshKind.PULL]:
             await wait_for([self._refresher.start(name, refresh) for refresh in pulls], patience)
             due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
-        issues = sorted((refresh for refresh in due if refresh.kind != RefreshKind.PULL), key=_likeliest_news_first)
+        # A known task is likelier to bring news than a new issue.
+        issues = [
+            refresh for kind in (RefreshKind.TASK, RefreshKind.CANDIDATE) for refresh in due if refresh.kind == kind
+        ]
         await wait_for([self._refresher.start(name, refresh) for refresh in issues], patience)
         if due and not self._refresher.running:
             await self._release_alerts()
@@ -189,11 +192,6 @@ class Poller:
             failing_for = (now - (repo.failing_since or now)).total_seconds()
             progress.not_before = context.clock.monotonic() + min(failing_for / 4, _LONGEST_BACKOFF)
         await repositories.note_failure(context, repo, error)
-
-
-def _likeliest_news_first(refresh: Refresh) -> tuple[bool, bool]:
-    has_just_moved = refresh.moved_at is not None and refresh.due_at <= refresh.moved_at
-    return not has_just_moved, refresh.kind != RefreshKind.TASK
 
 
 def _begin(session: Session, now: datetime) -> tuple[Sequence[Repository], set[int], set[int]]:

@@ -57,6 +57,8 @@ class Refresher:
             and self._context.can_spend(repo, Priority.BACKGROUND)
         ):
             priority = Priority.BACKGROUND  # it must not hold up the repository's sound tasks
+        elif priority is Priority.POLL and refresh.is_recheck:
+            priority = Priority.RECHECK
         name = (refresh.task, urgent)
         task = self.running.start(name, partial(self._refresh, repo, refresh, priority, urgent))
         if task and priority is Priority.POLL:

@@ -136,6 +136,11 @@ class Refresh(SQLModel, table=True):
     def task(self) -> tuple[int, int]:
         return self.repo_id, self.number
 
+    @property
+    def is_recheck(self) -> bool:
+        """Whether it has been read since it last moved, and is due only in case that read was stale."""
+        return self.moved_at is not None and self.due_at > self.moved_at and not self.failure
+
 
 class Outbox(SQLModel, table=True):
     __table_args__ = (
