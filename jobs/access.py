@@ -12,9 +12,10 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from jobs.context import Context
 from jobs.model.card import Card
-from jobs.model.messages import AccessLost, Digest, Row, Section
+from jobs.model.messages import AccessLost, Digest, Listing, Message, RepoFigures, Row, Section
 from jobs.polling.repositories import confirm_named
 from jobs.store import outbox, watches
+from jobs.store.journal import Entry
 from jobs.store.tables import Repository, Watch
 
 R = TypeVar("R", bound=Row)
@@ -37,16 +38,29 @@ class Access:
             return False
         # A repository that gives 404 may have turned private. Only the fact that it is unreadable is still told.
         is_lost = self.repos[item.repo_id or 0].failure == FailureKind.NOT_FOUND
-        return not is_lost or item.number == 0
+        is_only_a_name = item.number == 0 and not isinstance(item, RepoFigures)
+        return not is_lost or is_only_a_name
 
     def is_archived(self, repo_id: int | None) -> bool:
         repo = self.repos.get(repo_id or 0)
         return repo is not None and repo.archived
 
+    def narrowed(self, message: Message) -> Message:
+        """A list or a report without what the channel may not see."""
+        if isinstance(message, Digest):
+            return self.of_digest(message)
+        if isinstance(message, Listing):
+            return message.model_copy(update={"rows": self.only_shown(message.rows)})
+        return message
+
     def of_digest(self, digest: Digest) -> Digest:
         """Nobody can act on a task of an archived repository."""
         rows = [row for row in digest.rows if row.section is Section.FINISHED or not self.is_archived(row.repo_id)]
         return digest.model_copy(update={"rows": self.only_shown(rows)})
+
+    def of_entry(self, entry: Entry) -> Entry:
+        """Without its specifics, if they involve another repository that is hidden."""
+        return entry if all(map(self.guard.allows, entry.other_private_repos())) else entry._replace(specifics="{}")
 
     def only_shown(self, rows: Iterable[R]) -> tuple[R, ...]:
         return tuple(row for row in rows if self.shows(row))

@@ -6,7 +6,7 @@ from contextlib import suppress
 import structlog
 
 from jobs.access import access_of, note_access
-from jobs.alerts import digest, timed
+from jobs.alerts import digest, report, timed
 from jobs.context import Context
 from jobs.delivery.destination import DeliveryError, Destination
 from jobs.delivery.sender import Sender
@@ -97,6 +97,7 @@ class Relay:
     async def do_chores(self) -> None:
         context, now = self.context, self.context.clock.now()
         await context.database.write(digest.queue_due_digests, now)
+        await context.database.write(report.queue_due_reports, now)
         await context.database.write(timed.queue_notices, now)
         if given_up := await context.database.write(upkeep.prune, now):
             log.error("gave up messages that could not be sent in time", count=given_up, days=upkeep.KEEP_UNSENT.days)

@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import structlog
 
-from bot.commands import digest, forms, listing, status, watch
+from bot.commands import digest, forms, history, listing, report, status, watch
 from bot.commands.arguments import nothing_more
 from bot.commands.call import Answer, Call, RefusedError, refusal, saying, slack_failure
 from bot.commands.typed import words_of
@@ -37,13 +37,15 @@ _VERBS: dict[str, Handler] = {
     "unwatch": watch.unwatch,
     "list": listing.list_watches,
     "digest": digest.digest,
+    "history": history.history,
+    "report": report.report,
     "check": forms.check,
     "settings": forms.settings,
     "help": _help,
 }
 _OTHER_SPELLINGS = {"subscribe": "watch", "unsubscribe": "unwatch", "ヘルプ": "help", "設定": "settings", "?": "help"}
 _TAKE_NOTHING = ("list", "settings")
-_IN_ORDER = ("watch", "unwatch", "list", "digest")
+_IN_ORDER = ("watch", "unwatch", "list", "digest", "report")
 
 
 def parse(text: str, *, in_thread: bool = False) -> tuple[str, list[str]]:

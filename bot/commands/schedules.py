@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from datetime import time
 
-from bot.commands.call import refusal
+from bot.commands.call import RefusedError, refusal, saying
 from jobs.model.preferences import EVERY_DAY, WEEKDAYS, Schedule
 from jobs.model.zones import find_zone, looks_like_a_zone
 
@@ -34,6 +34,12 @@ _PART = re.compile(
 _MOST_WORDS_IN_A_ZONE = 3
 
 
+class NotAScheduleError(RefusedError):
+    def __init__(self, text: str) -> None:
+        super().__init__(saying("digest.not_understood", text=text))
+        self.text = text
+
+
 def parse_schedule(arguments: list[str], current: Schedule) -> Schedule:
     """A time, a zone and days, in any order. What is left out stays as it is."""
     changes: dict[str, object] = {}
@@ -45,7 +51,7 @@ def parse_schedule(arguments: list[str], current: Schedule) -> Schedule:
             continue
         name = "at" if isinstance(value, time) else "zone"
         if changes.setdefault(name, value) != value:
-            raise refusal("digest.not_understood", text=text)
+            raise NotAScheduleError(text)
     return current.model_copy(update=changes)
 
 
@@ -69,7 +75,7 @@ def _zone_at_start(text: str) -> tuple[str, str]:
         if zone := find_zone(text[:end]):
             return text[:end], zone
     word = text[: ends[0]]
-    raise refusal("command.zone_unclear" if looks_like_a_zone(word) else "digest.not_understood", text=word)
+    raise refusal("command.zone_unclear", text=word) if looks_like_a_zone(word) else NotAScheduleError(word)
 
 
 def _days(match: re.Match[str]) -> tuple[int, ...]:
@@ -97,5 +103,5 @@ def _time(match: re.Match[str]) -> time:
     is_afternoon = half_of_day in ("p", "午後", "夕方", "夜")
     is_contradictory = hour > 12 and bool(half_of_day) and (not is_afternoon or half_of_day == "p")
     if hour > 23 or minute > 59 or is_contradictory or (half_of_day, hour) == ("夜", 12):
-        raise refusal("digest.not_understood", text=match[0])
+        raise NotAScheduleError(match[0])
     return time(hour % 12 + 12 * is_afternoon if half_of_day else hour, minute)

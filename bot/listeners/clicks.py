@@ -3,6 +3,7 @@
 from bot.commands import forms
 from bot.commands.call import Answer, Call, refusal, saying
 from bot.commands.dispatch import answer
+from bot.commands.history import history_of
 from bot.commands.reading import look_up
 from bot.commands.status import status_of
 from bot.commands.watch import begin_watch, end_watch
@@ -52,6 +53,8 @@ async def _carry_out(call: Call, name: str, value: str) -> Answer | None:
             return await status_of(call, subject.ref)
         case Action.SHARE:
             return await status_of(call, subject.ref, shared=True)
+        case Action.HISTORY:
+            return await history_of(call, subject.ref)
         case Action.WATCH:
             return await begin_watch(call, subject.ref)
         case Action.UNWATCH:

@@ -3,12 +3,24 @@
 import html
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import dropwhile
 from typing import Any
 
-from bot.views.document import Buttons, Dense, Document, Items, Line, Paragraph, Span, Verbatim, as_text, with_spans
+from bot.views.document import (
+    Buttons,
+    Chart,
+    Dense,
+    Document,
+    Items,
+    Line,
+    Paragraph,
+    Span,
+    Verbatim,
+    as_text,
+    with_spans,
+)
 from bot.views.wording import Room, Words
 from jobs.model.preferences import GROUP_MENTIONS
 
@@ -125,6 +137,8 @@ def _blocks(document: Document) -> Iterator[Json]:
                 elements.append({"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]})
             case Dense():
                 yield from _dense(block)
+            case Chart():
+                yield _chart(block)
             case Buttons(buttons) if buttons:
                 yield _actions(block)
     if elements:
@@ -170,6 +184,15 @@ def _dense(block: Dense) -> Iterator[Json]:
         texts[-1] += piece
     for text in filter(None, map(str.strip, texts)):
         yield _mrkdwn_section(text)
+
+
+def _chart(chart: Chart) -> Json:
+    def points(values: Sequence[int]) -> list[Json]:
+        return [{"label": label, "value": value} for label, value in zip(chart.categories, values, strict=True)]
+
+    series = [{"name": name, "data": points(values)} for name, values in chart.series.items()]
+    bars = {"type": "bar", "series": series, "axis_config": {"categories": list(chart.categories)}}
+    return {"type": "data_visualization", "title": chart.title, "chart": bars}
 
 
 def _actions(block: Buttons) -> Json:

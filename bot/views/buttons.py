@@ -16,6 +16,7 @@ class Action(StrEnum):
     SHARE = "gtp_share"
     RECOVER = "gtp_recover"
     TAKE = "gtp_take"
+    HISTORY = "gtp_history"
     OPEN_CHECK = "gtp_open_check"
     OPEN_SETTINGS = "gtp_open_settings"
 
@@ -48,5 +49,5 @@ def for_card(words: Words, card: Card, key: str, *, watched: bool, can_share: bo
             buttons.append(button(words, Action.TAKE, subject.model_copy(update={"key": key})))
     actions = [Action.REFRESH]
     if card.repo_id:
-        actions += [Action.UNWATCH if watched else Action.WATCH, *([Action.SHARE] if can_share else [])]
+        actions += [Action.HISTORY, Action.UNWATCH if watched else Action.WATCH, *([Action.SHARE] if can_share else [])]
     return Buttons([*buttons, *(button(words, action, subject) for action in actions)])

@@ -1,7 +1,10 @@
 """A message before it has a medium. Text in a span is never markup, so nothing from GitHub can ping or link."""
 
-from collections.abc import Callable, Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+_LONGEST_BAR = 12
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +47,27 @@ class Verbatim:
 
 
 @dataclass(frozen=True)
+class Chart:
+    """Bars. It holds only our own words: a title of up to 50 characters, and names of up to 20."""
+
+    title: str
+    categories: Sequence[str]
+    # By the series' name, a value for each category.
+    series: Mapping[str, Sequence[int]]
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        """The bar comes first, so that the bars line up in any font."""
+        most = max(max(values) for values in self.series.values()) or 1
+        lines = []
+        for index, category in enumerate(self.categories):
+            for name, values in self.series.items():
+                length = math.ceil(_LONGEST_BAR * values[index] / most)
+                lines.append(f"{('█' * length).ljust(_LONGEST_BAR, '░')} {category} · {name}: {values[index]}")
+        return [(Span(line),) for line in lines]
+
+
+@dataclass(frozen=True)
 class Button:
     label: str
     action: str
@@ -56,7 +80,7 @@ class Buttons:
     buttons: Sequence[Button]
 
 
-Block = Paragraph | Items | Dense | Verbatim | Buttons
+Block = Paragraph | Items | Dense | Verbatim | Chart | Buttons
 Document = list[Block]
 
 
@@ -73,7 +97,7 @@ def join(parts: Iterable[Line], separator: str = " ") -> Line:
 
 def with_spans(document: Document, change: Callable[[Span], Span]) -> Document:
     def changed(block: Block) -> Block:
-        if isinstance(block, Buttons):
+        if isinstance(block, Buttons | Chart):
             return block
         if isinstance(block, Verbatim):
             return Verbatim(change(Span(block.text)).text)
@@ -97,11 +121,12 @@ def as_text(document: Document) -> str:
         match block:
             case Items(lines, numbered):
                 marks = [f"{number}." if numbered else "-" for number in range(1, len(lines) + 1)]
-                parts += [f"  {mark} {plain(line)}" for mark, line in zip(marks, lines, strict=True)]
+                texts = [plain(line).replace("\n", "\n    ") for line in lines]
+                parts += [f"  {mark} {text}" for mark, text in zip(marks, texts, strict=True)]
             case Dense(lines):
                 parts += ["  " + "".join(span.text for span in line) for line in lines]
-            case Paragraph(lines):
-                parts += ["", *map(plain, lines)]
+            case Paragraph() | Chart():
+                parts += ["", *map(plain, block.lines)]
             case Verbatim(text):
                 parts += ["", text.rstrip("\n")]
     return "\n".join(parts).strip("\n")

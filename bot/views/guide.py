@@ -9,7 +9,19 @@ from bot.views.document import Document, Items, Span, join, paragraph
 from bot.views.wording import Words
 from jobs.model.messages import DigestRow, Section
 
-_TOPICS = ("status", "watch", "unwatch", "list", "digest", "digest_time", "check", "settings")
+_TOPICS = (
+    "status",
+    "watch",
+    "unwatch",
+    "list",
+    "digest",
+    "digest_time",
+    "history",
+    "report",
+    "report_time",
+    "check",
+    "settings",
+)
 
 
 def help_page(words: Words) -> Document:

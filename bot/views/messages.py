@@ -9,6 +9,7 @@ from bot.views.card import bold, tokens
 from bot.views.digest import digest
 from bot.views.document import Document, Line, Span, join, paragraph
 from bot.views.preferences import settings_changed
+from bot.views.report import report
 from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from gtp_reader.protocol.vocabulary import State
@@ -40,6 +41,8 @@ def document(words: Words, envelope: Envelope) -> Document:
             return _about_a_task(words, message, envelope)
         case messages.Digest():
             return digest(words, message)
+        case messages.PeriodReport():
+            return report(words, message)
         case messages.Batch():
             return _batch(words, message, envelope)
         case messages.FirstLook():

@@ -139,7 +139,9 @@ def settings(words: Words, channel: str, shown: Preferences) -> Json:
             optional=False,
         ),
     ]
-    return _form(words, "modal.settings_title", "modal.save", SETTINGS, Origin(channel=channel, shown=shown), content)
+    # The form has no field for the report, which would otherwise seem to have been cleared.
+    origin = Origin(channel=channel, shown=shown.model_copy(update={"report": None}))
+    return _form(words, "modal.settings_title", "modal.save", SETTINGS, origin, content)
 
 
 def submitted_settings(values: Inputs) -> Preferences:

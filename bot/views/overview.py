@@ -44,6 +44,9 @@ def overview(words: Words, found: Overview, delay: Delay | None, period: float, 
         words("overview.digest", when=schedule_line(words, preferences.schedule))
         if preferences.digest
         else words("overview.no_digest"),
+        words("overview.report", when=schedule_line(words, preferences.report.schedule))
+        if preferences.report
+        else None,
         _delay_line(words, delay, period),
         words("overview.limit_low") if is_limit_low else None,
         words("overview.paused", cause=found.paused_by) if found.paused_by else None,

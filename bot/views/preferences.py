@@ -1,6 +1,7 @@
 """A channel's settings in words."""
 
-from datetime import date
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
 
 from bot.views.document import Document, Items, Line, Span, paragraph
 from bot.views.wording import Listed, Words
@@ -20,6 +21,12 @@ def schedule_line(words: Words, schedule: Schedule) -> Line:
 
 def date_line(words: Words, day: date) -> Line:
     return words("digest.date", month=day.month, day=day.day, weekday=day.weekday())
+
+
+def moment_line(words: Words, moment: datetime, zone: str, *, with_year: bool = False) -> Line:
+    local = moment.astimezone(ZoneInfo(zone))
+    key = "time.moment_with_year" if with_year else "time.moment"
+    return words(key, year=local.year, month=local.month, day=local.day, time=f"{local:%H:%M}")
 
 
 def _described(words: Words, preferences: Preferences) -> dict[str, Line]:

@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, TextIO
 
-from bot.views.document import Dense, Document, Items, Line, Paragraph, Verbatim, as_text
+from bot.views.document import Chart, Dense, Document, Items, Line, Paragraph, Verbatim, as_text
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -25,7 +25,7 @@ def draw(console: "Console", document: Document) -> None:
     from rich.text import Text
 
     for index, block in enumerate(document):
-        if index and isinstance(block, Paragraph | Verbatim):
+        if index and isinstance(block, Paragraph | Verbatim | Chart):
             console.print()
         match block:
             case Paragraph(lines) | Dense(lines):
@@ -34,6 +34,8 @@ def draw(console: "Console", document: Document) -> None:
                 rows = [Text(f"  {n}. " if numbered else "  • ") + styled(line) for n, line in enumerate(lines, 1)]
             case Verbatim(text):
                 rows = [Text(text.rstrip("\n"), "green")]
+            case Chart():
+                rows = list(map(styled, block.lines))
             case _:
                 rows = []
         for row in rows:

@@ -3,7 +3,7 @@
 These are stored. Add fields with defaults; never rename or remove one.
 """
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from enum import StrEnum, auto
 from typing import Annotated, Literal
 
@@ -12,6 +12,7 @@ from pydantic import Field, TypeAdapter
 from gtp_reader.protocol.urls import WEB, IssueRef
 from gtp_reader.protocol.vocabulary import HaltReason, NextAction, State
 from jobs.model.card import Card, Data
+from jobs.model.figures import Tally, TaskFigures, longest_first, total
 from jobs.model.preferences import Preferences
 
 # More alerts than this at once become one summary.
@@ -174,6 +175,41 @@ class Digest(_Message):
     covers_from: datetime
 
 
+class RepoFigures(Row):
+    """A report's part for one repository. Tasks that involve other private repositories have a part of their own."""
+
+    private: bool
+    current: Tally
+    previous: Tally
+    tasks: tuple[TaskFigures, ...]
+
+
+class PeriodReport(_Message):
+    """It is added up only when shown, so that a repository that is hidden by then counts for nothing."""
+
+    kind: Literal["report"] = "report"
+    rows: tuple[RepoFigures, ...]
+    begins: datetime
+    ends: datetime
+    zone: str = "UTC"
+
+    @property
+    def days(self) -> int:
+        return round((self.ends - self.begins) / timedelta(days=1))
+
+    @property
+    def current(self) -> Tally:
+        return total(row.current for row in self.rows)
+
+    @property
+    def previous(self) -> Tally:
+        return total(row.previous for row in self.rows)
+
+    @property
+    def tasks(self) -> list[TaskFigures]:
+        return longest_first(task for row in self.rows for task in row.tasks)
+
+
 class AccessLost(_Message):
     kind: Literal["access_lost"] = "access_lost"
 
@@ -197,7 +233,7 @@ class SettingsChanged(_Message):
     after: Preferences
 
 
-Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest
+Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest | PeriodReport
 Message = Alert | RootUpdate | Listing | AccessLost | Damaged | DataDamaged | SettingsChanged
 
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])

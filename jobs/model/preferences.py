@@ -1,4 +1,4 @@
-"""A channel's settings, and the arithmetic of its digest schedule.
+"""A channel's settings, and the arithmetic of its schedules.
 
 These are stored. Add fields with defaults; never rename or remove one.
 """
@@ -60,6 +60,12 @@ class Schedule(Data):
                 yield day, datetime.combine(day, self.at, ZoneInfo(self.zone)).astimezone(UTC)
 
 
+class WeeklyReport(Data):
+    schedule: Schedule
+    # An occurrence before this is not made up for.
+    due_after: datetime
+
+
 class Preferences(Data):
     alerts: tuple[Topic, ...] = (Topic.HALT, Topic.DONE, Topic.STOPPED)
     quiet_hours: int = 24
@@ -70,6 +76,7 @@ class Preferences(Data):
     language: str | None = None
     digest: bool = False
     schedule: Schedule = Schedule()
+    report: WeeklyReport | None = None
 
 
 @lru_cache(maxsize=1024)
@@ -86,8 +93,9 @@ def load_preferences(stored: str) -> tuple[Preferences, bool]:
 def _is_usable(name: str, value: object) -> bool:
     try:
         alone = Preferences.model_validate({name: value})
-        ZoneInfo(alone.schedule.zone)
+        schedule = alone.report.schedule if alone.report else alone.schedule
+        ZoneInfo(schedule.zone)
     except (ValueError, ZoneInfoNotFoundError, OSError):
         return False
-    has_days = not set(alone.schedule.days).isdisjoint(EVERY_DAY)
+    has_days = not set(schedule.days).isdisjoint(EVERY_DAY)
     return has_days and alone.language in (None, *LANGUAGES) and 0 < alone.quiet_hours < 10**5

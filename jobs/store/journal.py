@@ -1,15 +1,77 @@
-"""Write the journal."""
+"""Write and read the journal."""
 
+from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
-from sqlalchemy import delete
+import sqlalchemy
+from sqlalchemy import ColumnElement, delete, tuple_
 from sqlmodel import Session, col, select
 
+from gtp_reader.protocol.urls import parse_issue
 from gtp_reader.protocol.vocabulary import State
 from jobs.model.card import Card, Specifics
 from jobs.store.tables import EntryKind, JournalEntry
 
 KEEP = timedelta(days=400)
+
+
+class Entry(NamedTuple):
+    """A `JournalEntry` for reading. A report takes too many for each to be a mapped object."""
+
+    repo_id: int
+    number: int
+    repo: str
+    private: bool
+    title: str | None
+    at: datetime
+    kind: str
+    state: str
+    cause: str | None
+    user: str | None
+    specifics: str
+
+    def details(self) -> Specifics:
+        return Specifics.model_validate_json(self.specifics)
+
+    def other_private_repos(self) -> tuple[str, ...]:
+        # Few entries name any, and parsing them all would take most of a report's time.
+        return self.details().other_private_repos if "other_private_repos" in self.specifics else ()
+
+
+def _entries(session: Session, *conditions: ColumnElement[bool]) -> Iterator[Entry]:
+    """Task by task, oldest first."""
+    query = sqlalchemy.select(*(getattr(JournalEntry, name) for name in Entry._fields)).where(*conditions)
+    order = (col(JournalEntry.repo_id), col(JournalEntry.number), col(JournalEntry.id))
+    session.flush()
+    return map(Entry._make, session.connection().execute(query.order_by(*order)))
+
+
+def of_task(session: Session, repo_id: int, number: int) -> list[Entry]:
+    return list(_entries(session, col(JournalEntry.repo_id) == repo_id, col(JournalEntry.number) == number))
+
+
+def of_active_tasks(
+    session: Session, since: datetime, until: datetime, repo_ids: Collection[int] | None
+) -> Iterator[Entry]:
+    """All entries up to `until` of each task that has one after `since`."""
+    active = select(JournalEntry.repo_id, JournalEntry.number).where(JournalEntry.at > since)
+    if repo_ids is not None:
+        active = active.where(col(JournalEntry.repo_id).in_(repo_ids))
+    task = tuple_(col(JournalEntry.repo_id), col(JournalEntry.number))
+    return _entries(session, task.in_(active), col(JournalEntry.at) <= until)
+
+
+def predecessors(session: Session, repo_id: int, number: int) -> list[int]:
+    """The issues that were seen to stop in favour of this one. A successor is always in the same repository."""
+    stops = _entries(
+        session,
+        col(JournalEntry.repo_id) == repo_id,
+        col(JournalEntry.state) == State.STOPPED,
+        col(JournalEntry.specifics).contains(f"/issues/{number}"),
+    )
+    successors = {entry.number: parse_issue(entry.details().successor_url or "") for entry in stops}
+    return [old for old, successor in successors.items() if successor and successor.number == number]
 
 
 def latest(session: Session, repo_id: int, number: int) -> JournalEntry | None:

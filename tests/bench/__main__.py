@@ -6,7 +6,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, crowded, first_scan, latency, malformed, scale
+from tests.bench import comments, crowded, first_scan, latency, malformed, report, scale
 from tests.bench.release import RELEASE
 from tests.support.simulated import simulate
 
@@ -61,6 +61,13 @@ def comments_rows():
     yield "The same, longest stall of the event loop, seconds", flood["stall"], None
 
 
+def report_rows():
+    small, large = report.measure(10_000), report.measure(100_000)
+    yield "A month's report over 10,000 rows, CPU seconds", small, None
+    yield "A month's report over 100,000 rows, CPU seconds", large, 1
+    yield "Time, 100,000 over 10,000 rows", large / small, 10
+
+
 def load_rows(found):
     yield "Summed response time in the busiest minute, seconds", found["busiest_minute"], 75
     yield "Most requests in flight", found["in_flight"], 20
@@ -100,6 +107,7 @@ PARTS = {
     "latency": latency_rows,
     "scale": scale_rows,
     "comments": comments_rows,
+    "report": report_rows,
     "crowded": crowded_rows,
     "many-tasks": many_tasks_rows,
     "many-issues": many_issues_rows,

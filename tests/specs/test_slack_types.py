@@ -36,6 +36,7 @@ KINDS = {
     *("rich_text", "rich_text_section", "rich_text_list", "rich_text_preformatted", "section", "actions", "divider"),
     *("text", "link", "user", "channel", "broadcast", "plain_text", "mrkdwn", "button", "modal", "home", "input"),
     *("plain_text_input", "number_input", "checkboxes", "static_select", "multi_users_select", "timepicker"),
+    *("data_visualization", "bar"),
 }
 FAULTY = [
     ("MessageMetadata", {"event_type": "gtp_transition", "event_payload": {"halt_reason": None}}),
@@ -82,7 +83,16 @@ async def use_everything(stage):
     for other in others:
         other.contract()
     await stage.wait(hours=24)
-    for command in ("help", "list", "digest", "settings", f"status {agent.url}", f"check {agent.url}"):
+    for command in (
+        "help",
+        "list",
+        "digest",
+        "report",
+        f"history {agent.url}",
+        "settings",
+        f"status {agent.url}",
+        f"check {agent.url}",
+    ):
         await stage.command(command)
     ack = await stage.send(slack_requests.view_submission(slack.views[-1], {"draft_1": "Hello"}))
     await stage.send(slack_requests.home_opened())

@@ -120,6 +120,16 @@ class Words:
             self("time.hours", count=minutes // 60) if minutes < 48 * 60 else self("time.days", count=minutes // 1440)
         )
 
+    def exact_duration(self, span: timedelta) -> Line:
+        """For times that are compared, where an hour and nearly two must differ."""
+        seconds = max(int(span.total_seconds()), 0)
+        if seconds < 60:
+            return self("time.seconds", count=seconds)
+        hours, minutes = divmod(seconds // 60, 60)
+        if 0 < hours < 48 and minutes:
+            return self("time.both", large=self.duration(span), small=self("time.minutes", count=minutes))
+        return self.duration(span)
+
     def listing(self, parts: list[Line], omitted: int = 0) -> Line:
         shown = join(parts, self._template("list.separator"))
         return self("list.and_more", items=shown, count=omitted) if omitted else shown or self("list.none")

@@ -18,6 +18,8 @@ from jobs.model.preferences import Topic
 
 GROUPS = {
     "cause": Cause,
+    "cause_name": Cause,
+    "prevent": Cause,
     "failure": FailureKind,
     "remedy": FailureKind,
     "gate": Fact,

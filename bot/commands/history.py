@@ -1,0 +1,39 @@
+"""`/gtp history`"""
+
+from functools import partial
+
+from bot.commands.arguments import issue
+from bot.commands.call import Answer, Call
+from bot.commands.reading import look_up
+from bot.views import card
+from bot.views import history as history_view
+from gtp_reader.protocol.urls import IssueRef
+from jobs.access import access_of
+from jobs.model.card import make_card
+from jobs.store import channels, coverage, journal
+
+
+async def history(call: Call, arguments: list[str]) -> Answer:
+    return await history_of(call, await issue(call, "history", arguments))
+
+
+async def history_of(call: Call, ref: IssueRef) -> Answer:
+    """The journal is opened only for a task that GitHub has just shown to this channel."""
+    context = call.services.context
+    database = context.database
+    report = await look_up(call, ref)
+    task = make_card(report)
+    if task.repo_id is None:
+        return Answer(partial(card.status, card=task))
+    access = await access_of(context, call.channel, lambda _: call.is_shared(public=False))
+    entries = await database.read(journal.of_task, task.repo_id, task.number)
+    timeline = history_view.Timeline(
+        card=task,
+        verdict=report.verdict,
+        entries=[access.of_entry(entry) for entry in entries],
+        predecessors=await database.read(journal.predecessors, task.repo_id, task.number),
+        is_watched=bool(await database.read(coverage.listeners, task.repo_id, task.number)),
+        zone=(await database.read(channels.preferences, call.channel)).schedule.zone,
+        now=context.clock.now(),
+    )
+    return Answer(partial(history_view.history, timeline=timeline))

@@ -1,0 +1,115 @@
+"""A period's figures."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from bot.views.card import bold, capped
+from bot.views.document import Chart, Document, Items, Line, join, paragraph
+from bot.views.preferences import moment_line
+from bot.views.wording import Words
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import State
+from jobs.alerts.report import MOST_NAMED
+from jobs.model.figures import Tally, TaskFigures
+from jobs.model.messages import PeriodReport
+
+_MOST_CAUSES = 3
+_TITLE = 70
+
+
+def report(words: Words, message: PeriodReport) -> Document:
+    current = message.current
+    previous = message.previous
+    days = words("report.days", count=message.days)
+    span = words(
+        "report.span",
+        begins=moment_line(words, message.begins, message.zone, with_year=True),
+        ends=moment_line(words, message.ends, message.zone, with_year=True),
+        zone=message.zone,
+    )
+    if current.is_empty and previous.is_empty:
+        return [paragraph(bold(words("report.empty", days=days)), span, words("report.only_watched"))]
+    return [
+        paragraph(
+            bold(words("report.headline", days=days, counts=_counts(words, current))),
+            words("report.before", counts=_counts(words, previous)),
+            span,
+        ),
+        _chart(words, current, previous),
+        *_measures(words, current, previous),
+        *_causes(words, current),
+        *_halted(words, message, current),
+    ]
+
+
+def _counts(words: Words, tally: Tally) -> Line:
+    return words("report.counts", done=tally.done, stopped=tally.stopped, count=tally.halts)
+
+
+def _chart(words: Words, current: Tally, previous: Tally) -> Chart:
+    return Chart(
+        title=words.text("report.chart.title"),
+        categories=[words.text(f"report.chart.{name}") for name in ("done", "stopped", "halts")],
+        series={
+            words.text("report.chart.current"): (current.done, current.stopped, current.halts),
+            words.text("report.chart.previous"): (previous.done, previous.stopped, previous.halts),
+        },
+    )
+
+
+def _measures(words: Words, current: Tally, previous: Tally) -> Document:
+    measures = [
+        ("report.without_halt", _share(words, current), _share(words, previous)),
+        ("report.to_take", _time(words, current.median_to_take), _time(words, previous.median_to_take)),
+        ("report.to_clear", _time(words, current.median_to_clear), _time(words, previous.median_to_clear)),
+    ]
+    lines = [
+        words(key, value=words("report.compared", value=value, before=before) if before else value)
+        for key, value, before in measures
+        if value
+    ]
+    return [paragraph(*lines)] if lines else []
+
+
+def _share(words: Words, tally: Tally) -> Line:
+    if not tally.finished:
+        return ()
+    # Rounded down, so that 100% means all.
+    percent = 100 * tally.finished_without_halt // tally.finished
+    return words("report.share", percent=percent, part=tally.finished_without_halt, whole=tally.finished)
+
+
+def _time(words: Words, seconds: float | None) -> Line:
+    return () if seconds is None else words.exact_duration(timedelta(seconds=seconds))
+
+
+def _causes(words: Words, tally: Tally) -> Document:
+    lines = [
+        join([words("report.cause", cause=cause, count=count), _prevention(words, cause)], "\n")
+        for cause, count in tally.causes.most_common(_MOST_CAUSES)
+    ]
+    return [paragraph(bold(words("report.causes"))), Items(lines)] if lines else []
+
+
+def _prevention(words: Words, cause: str) -> Line:
+    return words(f"prevent.{cause}") if words.has(f"prevent.{cause}") else ()
+
+
+def _halted(words: Words, message: PeriodReport, tally: Tally) -> Document:
+    if not tally.halted_tasks:
+        return []
+    halted = [task for task in message.tasks if task.causes]
+    lines = [_task(words, task) for task in halted[: min(words.room.rows, MOST_NAMED)]]
+    return [paragraph(bold(words("report.halted"))), capped(words, lines, tally.halted_tasks)]
+
+
+def _task(words: Words, task: TaskFigures) -> Line:
+    short = replace(words, room=replace(words.room, characters=min(words.room.characters, _TITLE)))
+    link = words.link(IssueRef(task.repo, task.number).url)
+    name = join([(link,), (short.quoted(task.title),) if task.title else ()])
+    facts = [
+        words("report.task", time=_time(words, task.seconds_halted), count=len(task.causes)),
+        words("report.last_cause", cause=task.causes[-1]),
+        words("report.not_cleared") if task.state == State.HALT else words("report.then", state=task.state),
+    ]
+    return join([name, join(facts, " · ")], "\n")

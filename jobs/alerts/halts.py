@@ -1,0 +1,47 @@
+"""A task's halts, from its journal entries."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+
+from gtp_reader.protocol.vocabulary import State
+from jobs.store.journal import Entry
+from jobs.store.tables import EntryKind
+
+
+@dataclass(slots=True)
+class Halt:
+    began: Entry
+    # When the task left its last sound state: earlier if another halt led to this one. None if that was not seen.
+    halted_since: datetime | None
+    taken: Entry | None = None
+    # The task's next state, which may be another halt.
+    ended: Entry | None = None
+
+    @property
+    def was_seen_to_begin(self) -> bool:
+        return self.began.kind == EntryKind.CHANGED
+
+    @property
+    def cleared_at(self) -> datetime | None:
+        ended = self.ended
+        return ended.at if ended and ended.kind == EntryKind.CHANGED and ended.state != State.HALT else None
+
+
+def halts_in(entries: Iterable[Entry]) -> list[Halt]:
+    halts: list[Halt] = []
+    present: Halt | None = None
+    for entry in entries:
+        if entry.kind == EntryKind.TAKEN:
+            if present and not present.taken:
+                present.taken = entry
+            continue
+        if present:
+            present.ended = entry
+        if entry.state != State.HALT:
+            present = None
+            continue
+        since = present.halted_since if present else entry.at
+        present = Halt(entry, since if entry.kind == EntryKind.CHANGED else None)
+        halts.append(present)
+    return halts

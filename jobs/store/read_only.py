@@ -1,0 +1,35 @@
+"""Look into the database without changing it, also while the server runs."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sqlalchemy import URL, Engine, NullPool
+from sqlalchemy.exc import DBAPIError
+from sqlmodel import Session, create_engine
+
+from jobs.store import schema
+from jobs.store.database import file_of, make_engine, reason_for
+from jobs.store.schema import UnusableDatabaseError
+
+
+@contextmanager
+def open_read_only(url: URL) -> Iterator[Session]:
+    """Raises UnusableDatabaseError."""
+    try:
+        with Session(_engine(url)) as session:
+            versions = schema.stored_versions(session.connection())
+            if versions != schema.schema_versions()[-1:]:
+                raise UnusableDatabaseError("older" if versions else "empty")
+            yield session
+    except DBAPIError as error:
+        raise UnusableDatabaseError("unreachable", reason_for(error)) from None
+
+
+def _engine(url: URL) -> Engine:
+    path = file_of(url)
+    if path is None:
+        return make_engine(url, poolclass=NullPool, execution_options={"postgresql_readonly": True})
+    if not path.exists():
+        raise UnusableDatabaseError("missing", path.resolve())
+    read_only = url.set(database=path.resolve().as_uri(), query={"mode": "ro", "uri": "true"})
+    return create_engine(read_only, poolclass=NullPool)

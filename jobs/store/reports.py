@@ -1,0 +1,54 @@
+"""The weekly report's schedule, and which reports have been queued."""
+
+from datetime import date, datetime
+
+from sqlalchemy import delete
+from sqlmodel import Session, col, select
+
+from jobs.model.preferences import Schedule, WeeklyReport, load_preferences
+from jobs.store import channels
+from jobs.store.tables import Channel, DigestRun, Outbox
+
+
+def scheduled(session: Session) -> dict[str, WeeklyReport]:
+    stored = session.exec(select(Channel.id, Channel.preferences))
+    return {channel: weekly for channel, text in stored if (weekly := load_preferences(text)[0].report)}
+
+
+def set_schedule(session: Session, channel: str, schedule: Schedule, now: datetime) -> datetime:
+    """Return when the next one goes out."""
+    _save(session, channel, WeeklyReport(schedule=schedule, due_after=now), now)
+    day, moment = schedule.upcoming(now)
+    return schedule.upcoming(moment)[1] if session.get(DigestRun, (_run_key(channel), day)) else moment
+
+
+def turn_off(session: Session, channel: str, now: datetime) -> bool:
+    """Return whether it was on."""
+    was_on = channels.preferences(session, channel).report is not None
+    if was_on:
+        _save(session, channel, None, now)
+    return was_on
+
+
+def claim(session: Session, channel: str, schedule: Schedule, day: date, now: datetime) -> bool:
+    """Note that the day's report is being queued. False if an earlier schedule already gave that day one."""
+    # The settings go with a channel whose id changes, and the run's row does not.
+    _save(session, channel, WeeklyReport(schedule=schedule, due_after=now), now)
+    if session.get(DigestRun, (_run_key(channel), day)):
+        return False
+    session.add(DigestRun(channel=_run_key(channel), local_date=day))
+    return True
+
+
+def withdraw_unsent(session: Session, channel: str) -> None:
+    unsent = (col(Outbox.channel) == channel, col(Outbox.kind) == "report", col(Outbox.in_doubt_since).is_(None))
+    session.exec(delete(Outbox).where(*unsent))
+
+
+def _run_key(channel: str) -> str:
+    return f"{channel}:report"
+
+
+def _save(session: Session, channel: str, weekly: WeeklyReport | None, now: datetime) -> None:
+    after = channels.preferences(session, channel).model_copy(update={"report": weekly})
+    channels.save_preferences(session, channel, after, now)

@@ -1,0 +1,68 @@
+"""`gtp report --days 30 --json` in process, over a journal that lies wholly within the month."""
+
+import gc
+import json
+import time
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from click.testing import CliRunner
+from sqlalchemy import insert
+
+from bot.__main__ import GC_THRESHOLD
+from bot.cli.main import gtp
+from gtp_reader.clock import Clock
+from jobs.model.card import Note, Specifics
+from jobs.store.database import Database, parse_url
+from jobs.store.tables import JournalEntry
+
+LIFE = [
+    ("changed", "in_progress"),
+    ("changed", "halt"),
+    ("taken", "halt"),
+    ("changed", "in_progress"),
+    ("changed", "done"),
+]
+WHY = Note(key="cause.out_of_scope", details={"paths": ("billing/rates.py",)})
+
+
+def entries(count):
+    start = Clock().now() - timedelta(days=29)
+    specifics = Specifics(why=WHY).model_dump_json(exclude_defaults=True)
+    for index in range(count):
+        task, step = divmod(index, len(LIFE))
+        kind, state = LIFE[step]
+        yield {
+            "at": start + timedelta(days=28) * index / count,
+            "kind": kind,
+            "repo_id": 1 + task % 50,
+            "repo": f"acme/shop{task % 50}",
+            "private": False,
+            "number": 1 + task,
+            "title": f"Add coupon codes, part {task}",
+            "state": state,
+            "key": state,
+            "cause": "out_of_scope" if state == "halt" else None,
+            "specifics": specifics if state == "halt" else "{}",
+        }
+
+
+def measure(count):
+    """The least CPU time of three runs."""
+    gc.set_threshold(GC_THRESHOLD)  # as the command's entry point does
+    with TemporaryDirectory() as folder:
+        url = f"sqlite:///{Path(folder) / 'gtp.db'}"
+        database = Database(parse_url(url), Clock())
+        with database.engine.begin() as connection:
+            connection.execute(insert(JournalEntry), list(entries(count)))
+        database.close()
+        return min(run(url, count) for _ in range(3))
+
+
+def run(url, count):
+    began = time.process_time()
+    result = CliRunner().invoke(gtp, ["report", "--days", "30", "--json"], env={"DATABASE_URL": url})
+    seconds = time.process_time() - began
+    assert json.loads(result.stdout)["halts"] == count // len(LIFE)
+    return seconds
