@@ -55,6 +55,7 @@ def measure(count):
         url = f"sqlite:///{Path(folder) / 'gtp.db'}"
         database = Database(parse_url(url), Clock())
         with database.engine.begin() as connection:
+            connection.exec_driver_sql("BEGIN")  # the engine would commit each row
             connection.execute(insert(JournalEntry), list(entries(count)))
         database.close()
         return min(run(url, count) for _ in range(3))
