@@ -1,20 +1,24 @@
-"""A database from each schema version opens whole."""
+"""A database from each schema version opens whole, and the buttons of the first release work on it."""
 
-import shutil
-from pathlib import Path
+import json
 
 import pytest
+from sqlalchemy import MetaData, NullPool, create_engine, select
 
+from bot.demo.clock import FakeClock
 from bot.demo.stage import open_stage
+from jobs.store.database import Database, parse_url
 from jobs.store.schema import schema_versions
+from jobs.store.tables import THROWAWAY
 from tests.databases.make import people_at_work
-from tests.support.slack import pings, text_of
+from tests.databases.saved import FOLDER, restore
+from tests.support.slack import dump, pings, text_of
 
 
 @pytest.mark.parametrize("version", schema_versions())
-async def test_it_opens_whole(tmp_path, version):
-    shutil.copy(Path(__file__).with_name(f"version-{version}.sqlite"), tmp_path / "gtp.db")
-    async with open_stage(tmp_path) as stage:
+async def test_it_opens_whole(tmp_path, database_url, version):
+    restore(version, database_url, tmp_path)
+    async with open_stage(tmp_path, database_url=database_url) as stage:
         taken, queued, muted, named = people_at_work(stage)
         taken.contract(), queued.stop()
         stage.slack.messages.append(thread := {"channel": "C0TASKS", "ts": "1793613840.000002"})
@@ -32,3 +36,62 @@ async def test_it_opens_whole(tmp_path, version):
             message["metadata"]["event_payload"]["state"]: message for message in stage.slack.posted("gtp_transition")
         }
         assert (pings(later["halt"]), later["stopped"]["thread_ts"]) == (["U0LEAD"], thread["ts"])
+
+
+@pytest.mark.parametrize("version", schema_versions())
+def test_migrating_changes_no_stored_value(tmp_path, database_url, version):
+    restore(version, database_url, tmp_path)
+    engine = create_engine(parse_url(database_url), poolclass=NullPool)
+    old = MetaData()
+    old.reflect(engine)
+    tables = [table for name, table in old.tables.items() if name not in (*THROWAWAY, "alembic_version")]
+
+    def contents():
+        with engine.connect() as connection:
+            return {table.name: set(connection.execute(select(table))) for table in tables}
+
+    before = contents()
+    assert all(before[name] for name in ("channel", "watch", "following", "outbox"))
+    Database(parse_url(database_url), FakeClock()).close()
+    assert contents() == before
+
+
+def old_message(action):
+    """A message with a button as release 6bdb388 drew it."""
+    buttons = json.loads((FOLDER / "version-1-buttons.json").read_text("utf-8"))
+    elements = [button for button in buttons if button["action_id"] == action]
+    return {"channel": "C0TASKS", "ts": "1793613840.000002", "blocks": [{"type": "actions", "elements": elements}]}
+
+
+async def test_old_buttons_work(tmp_path, database_url):
+    restore("1", database_url, tmp_path)
+    async with open_stage(tmp_path, database_url=database_url) as stage:
+        taken, queued, muted, named = people_at_work(stage)
+        taken.contract()
+        queued.stop()
+        stage.clock.advance(hours=15)
+        await stage.poll(2)
+
+        async def click(action, **who):
+            return await stage.click(old_message(action), action, **who)
+
+        assert "U0YOU" in dump(await click("gtp_take", user="U0LATE"))
+        assert "invalid_transition" in text_of(await click("gtp_refresh"))
+        shared = await click("gtp_share")
+        assert shared["response_type"] == "in_channel"
+        assert taken.url in dump(shared)
+        await click("gtp_recover")
+        assert "superseded" in dump(stage.slack.views[-1])
+        await click("gtp_open_settings")
+        assert "Asia/Tokyo" in dump(stage.slack.views[-1])
+        await click("gtp_open_check")
+        assert named.ref.repo in dump(stage.slack.views[-1])
+
+        await click("gtp_watch")
+        await click("gtp_unwatch")
+        muted.stop()
+        taken.stop()
+        await stage.poll(2)
+        assert stage.slack.states(muted.url) == ["stopped"]
+        assert stage.slack.states(taken.url) == []
+        assert stage.slack.refused == []

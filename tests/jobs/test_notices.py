@@ -92,3 +92,15 @@ async def test_only_the_halt_pings(stage):
     agent.stop()
     await stage.poll()
     assert [pings(message) for message in stage.slack.messages[1:]] == [[], [], []]
+
+
+async def test_whoever_took_a_halt_has_not_taken_the_next(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.push("billing.py")
+    await stage.poll()
+    await stage.click(stage.slack.messages[0], "gtp_take", user="U0FIRST")
+    agent.contract()
+    await stage.poll()
+    assert "U0FIRST" not in dump(stage.slack.messages[-1])
+    assert "U0FIRST" not in dump(await stage.click(stage.slack.messages[-1], "gtp_take", user="U0SECOND"))

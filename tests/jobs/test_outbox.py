@@ -205,3 +205,19 @@ async def test_what_cannot_be_sent_is_pruned_after_ninety_days(stage, agent):
     assert len(await execute(stage, "SELECT key FROM outbox")) == 1
     await stage.wait(hours=2 * 24)
     assert await execute(stage, "SELECT key FROM outbox") == []
+
+
+async def test_only_the_leader_sends(stage, agent, monkeypatch):
+    is_leader = False
+
+    async def confirm(_):
+        return is_leader
+
+    monkeypatch.setattr(type(stage.services.leadership), "confirm", confirm)
+    await stage.start()
+    agent.stop()
+    await stage.poll(2)
+    assert stage.slack.messages == []
+    is_leader = True
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["stopped"]

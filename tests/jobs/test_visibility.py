@@ -6,6 +6,7 @@ from sqlmodel import select
 from bot.demo import slack_requests
 from bot.demo.slack import Room
 from bot.demo.world import Fault
+from jobs.polling.webhooks import Hint
 from jobs.store.tables import Channel, Watch
 from tests.support.slack import dump, notices, text_of, watch, working
 
@@ -126,3 +127,67 @@ async def test_an_alert_for_many_channels_skips_the_one_that_has_just_been_share
     assert told == {"C0TASKS", *rooms} - {"C069"}
     assert [notice["channel"] for notice in notices(stage, "may no longer see")] == ["C069"]
     assert stage.slack.throttled == []
+
+
+async def test_a_task_that_names_a_second_private_repository_needs_both_listed(stage, agent):
+    await watch(stage, agent)
+    successor = stage.agent("acme/vault")
+    successor.repo.private = True
+    stage.slack.faults["chat.postMessage"].append("429")
+    agent.stop(successor)
+    await stage.poll()
+    await stage.start(gtp_private_repos="acme/shop")
+    await stage.poll()
+    assert "acme/vault" not in dump([stage.slack.messages, await stage.command("list")])
+    assert stage.slack.states(agent.url) == []
+    await stage.start(gtp_private_repos="acme/*")
+    await stage.poll(2)
+    assert stage.slack.states(agent.url) == ["halt"]
+
+
+async def test_a_summary_waits_while_its_repository_is_hidden(stage, agent):
+    agents = [stage.agent(title=SECRET).contract() for _ in range(11)]
+    await watch(stage, "acme/shop")
+    stage.slack.messages.clear()
+    stage.slack.faults["chat.postMessage"].append("429")
+    for other in agents:
+        other.stop()
+    await stage.poll()
+    await stage.start(gtp_private_repos="")
+    await stage.poll(2)
+    assert "acme" not in dump(stage.slack.messages)
+    stage.slack.messages.clear()
+    await stage.start(gtp_private_repos="acme/*")
+    await stage.poll(2)
+    [summary] = stage.slack.messages
+    assert all(f'{other.url}"' in dump(summary) for other in agents)
+
+
+async def test_a_listed_repository_is_shown_however_github_capitalises_it(stage, agent):
+    stage.world.repos["Acme/Shop"] = stage.world.repos.pop("acme/shop")
+    await watch(stage, agent)
+    agent.stop()
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["stopped"]
+
+
+async def test_a_queued_notice_drops_the_repository_that_was_hidden_meanwhile(stage, agent):
+    await watch(stage, agent, working(stage, "acme/open"))
+    stage.github.outage = 502
+    await stage.poll()
+    stage.slack.faults["chat.postMessage"].append("429")
+    await stage.wait(minutes=31)
+    assert stage.slack.messages == []
+    await stage.start(gtp_private_repos="")
+    await stage.poll()
+    assert "acme/open" in dump(stage.slack.messages)
+    assert "acme/shop" not in dump(stage.slack.messages)
+
+
+async def test_a_webhook_reads_nothing_of_a_hidden_repository(stage, agent):
+    await watch(stage, agent)
+    await stage.start(gtp_private_repos="")
+    stage.github.log.clear()
+    stage.services.relay.hints.take(Hint(agent.repo.id, agent.number))
+    await stage.services.relay.hints.running.finish()
+    assert stage.github.log == []

@@ -1,0 +1,36 @@
+"""Changes that a repository's feed shows only faintly."""
+
+from gtp_reader.github.listings import FEED_ROWS
+from tests.support.slack import watch, working
+
+
+async def test_a_row_that_appears_late_behind_a_full_page(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    moment = stage.clock.now()
+    stage.clock.advance(minutes=1)
+    for _ in range(FEED_ROWS):
+        stage.agent()
+    await stage.poll(3)
+    agent.stop().issue.updated_at = moment
+    stage.agent()
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["stopped"]
+
+
+async def test_a_comment_that_leaves_the_time_of_its_issue_as_it_was(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    moment = agent.issue.updated_at
+    agent.stop().issue.updated_at = moment
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["stopped"]
+
+
+async def test_a_pull_request_that_is_merged_in_the_second_of_its_last_change(stage):
+    agent = working(stage).done()
+    await watch(stage, agent)
+    moment = agent.pull.updated_at
+    agent.merge().pull.updated_at = moment
+    await stage.poll()
+    assert stage.slack.states(agent.url) == ["done"]
