@@ -11,13 +11,13 @@ from sqlalchemy import Engine, event
 from bot import logs
 from bot.__main__ import GC_THRESHOLD
 from bot.demo.clock import FakeClock
-from bot.demo.stage import open_stage
-from bot.demo.world import World
 from gtp_reader.network import NETWORK_SETTINGS
 from jobs.store.database import Database, parse_url
 from tests.support import postgres
 from tests.support.console import Console
 from tests.support.server import open_site
+from tests.support.stand_ins.stage import open_stage
+from tests.support.stand_ins.world import World
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)

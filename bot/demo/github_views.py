@@ -4,7 +4,7 @@ import re
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -26,7 +26,7 @@ class Listing:
     is_descending: bool = False
 
 
-def _stamp(moment: datetime | None) -> str | None:
+def stamp(moment: datetime | None) -> str | None:
     return moment.strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
 
 
@@ -55,7 +55,6 @@ class RepoView:
     name: str
     repo: Repo
     query: Mapping[str, str]
-    request_number: int
     media_type: str
 
     def answer(self, path: str) -> Json | list[Json] | Listing:
@@ -86,9 +85,6 @@ class RepoView:
                 return route(unquote(match[1]))
         raise KeyError(path)
 
-    def _wobble(self, resource: str) -> int:
-        return self.request_number if self.repo.unstable == resource else 0
-
     def _link(self, path: str = "") -> str:
         return f"https://github.com/{self.name}{path}"
 
@@ -102,7 +98,7 @@ class RepoView:
             "html_url": self._link(),
             "private": self.repo.private,
             "archived": self.repo.archived,
-            "default_branch": f"{self.repo.default_branch}{self._wobble('repository') or ''}",
+            "default_branch": self.repo.default_branch,
         }
 
     def _row(self, number: int) -> Issue | Pull:
@@ -114,8 +110,8 @@ class RepoView:
             "id": self.repo.id * 10**6 + number,
             "number": number,
             "state": row.state,
-            "created_at": _stamp(row.created_at),
-            "updated_at": _stamp(row.updated_at + timedelta(seconds=self._wobble("issue"))),
+            "created_at": stamp(row.created_at),
+            "updated_at": stamp(row.updated_at),
         }
         if isinstance(row, Pull):
             url = self._link(f"/pull/{number}")
@@ -150,8 +146,8 @@ class RepoView:
             "author_association": "MEMBER" if is_member else "NONE",
             "html_url": self._link(f"/issues/{number}#issuecomment-{comment.id}"),
             "issue_url": f"{self.origin}/repos/{self.name}/issues/{number}",
-            "created_at": _stamp(comment.created_at),
-            "updated_at": _stamp(comment.updated_at),
+            "created_at": stamp(comment.created_at),
+            "updated_at": stamp(comment.updated_at),
         }
 
     def _comments(self, number: str) -> Listing:
@@ -179,8 +175,7 @@ class RepoView:
         return Listing(keys, lambda key: self._comment(key[2], self.repo.issues[key[2]].comments[key[3]]))
 
     def _ref(self, branch: str) -> Json:
-        sha = fake_sha(self.request_number) if self._wobble("branch") else self.repo.branches[branch]
-        return {"ref": f"refs/heads/{branch}", "object": {"type": "commit", "sha": sha}}
+        return {"ref": f"refs/heads/{branch}", "object": {"type": "commit", "sha": self.repo.branches[branch]}}
 
     def _matching_refs(self, prefix: str) -> Listing:
         return Listing(sorted(name for name in self.repo.branches if name.startswith(prefix)), self._ref, paging="none")
@@ -192,10 +187,10 @@ class RepoView:
             "number": number,
             "html_url": self._link(f"/pull/{number}"),
             "state": pull.state,
-            "created_at": _stamp(pull.created_at),
-            "updated_at": _stamp(pull.updated_at),
-            "merged_at": _stamp(pull.merged_at),
-            "base": {"repo": self.repository(), "ref": "main", "sha": fake_sha("base", self._wobble("pull"))},
+            "created_at": stamp(pull.created_at),
+            "updated_at": stamp(pull.updated_at),
+            "merged_at": stamp(pull.merged_at),
+            "base": {"repo": self.repository(), "ref": "main", "sha": fake_sha("base")},
             "head": {"repo": head_repo, "ref": pull.head_ref, "sha": pull.head_sha},
         }
 
@@ -231,7 +226,7 @@ class RepoView:
             "head_sha": check.head_sha,
             "status": check.status,
             "conclusion": check.conclusion,
-            "completed_at": _stamp(check.completed_at),
+            "completed_at": stamp(check.completed_at),
         }
 
     def _commit_checks(self, sha: str) -> Listing:

@@ -10,7 +10,7 @@ from bot.demo import story
 from bot.demo.page import render_page
 from bot.demo.play import Play
 from bot.demo.screen import Screen
-from bot.demo.stage import open_stage
+from bot.demo.stage import Stage, started
 from bot.demo.transcript import Transcript
 from bot.views.wording import Words
 
@@ -34,7 +34,7 @@ def run(language: str, *, play: bool, html: Path | None) -> int:
 
 
 async def _perform(folder: Path, transcript: Transcript, interactive: Screen | None) -> None:
-    async with open_stage(folder, gtp_language=transcript.words.language) as stage:
+    async with started(Stage(folder, gtp_language=transcript.words.language)) as stage:
         stage.slack.on_show = transcript.shown
         stage.slack.zone = "Asia/Tokyo" if transcript.words.language == "ja" else "UTC"
         await (Play(stage, transcript, interactive).run() if interactive else story.tell(stage, transcript))

@@ -23,13 +23,18 @@ from bot.settings import load_settings
 
 
 class Stage:
+    world_type = World
+    github_type = GitHub
+    slack_type = Slack
+
     services: Services
     bolt: AsyncApp
 
     def __init__(self, folder: Path, clock: FakeClock | None = None, /, **settings: str) -> None:
         self.clock = clock or FakeClock()
-        self.world = World(self.clock)
-        self.github, self.slack = GitHub(self.world), Slack(self.clock)
+        self.world = self.world_type(self.clock)
+        self.github = self.github_type(self.world)
+        self.slack = self.slack_type(self.clock)
         self.settings = {
             "slack_bot_token": "xoxb-stand-in",
             "slack_signing_secret": "stand-in",
@@ -40,10 +45,6 @@ class Stage:
             "database_url": f"sqlite:///{folder / 'gtp.db'}",
         } | settings
         self._bot = AsyncExitStack()
-
-    def use_default_pace(self) -> None:
-        """From the next start on. With that, every setting but the addresses and secrets is the product's default."""
-        self.settings.pop("gtp_github_requests_per_minute", None)
 
     async def start(self, **changes: str) -> None:
         """Start the bot, or restart it with changed settings."""
@@ -102,8 +103,7 @@ class Stage:
 
 
 @asynccontextmanager
-async def open_stage(folder: Path, **settings: str) -> AsyncIterator[Stage]:
-    stage = Stage(folder, **settings)
+async def started(stage: Stage) -> AsyncIterator[Stage]:
     async with serving(stage.slack.routes()) as stage.slack.url:
         try:
             await stage.start()

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass, field
 from datetime import datetime
+from typing import ClassVar
 
 from gtp_reader.clock import Clock
 
@@ -76,16 +77,6 @@ class Status:
 
 
 @dataclass(slots=True)
-class Fault:
-    # A regular expression, searched in the path after the repository's name, with the query.
-    path: str
-    status: int
-    message: str = "Refused"
-    # How long the request hangs before it is refused.
-    seconds: float = 0
-
-
-@dataclass(slots=True)
 class Repo:
     id: int
     private: bool = False
@@ -96,10 +87,6 @@ class Repo:
     check_runs: dict[int, CheckRun] = field(default_factory=dict)
     # Commit, then path, to "file" or "dir".
     contents: dict[str, dict[str, str]] = field(default_factory=dict)
-    former_names: list[str] = field(default_factory=list)
-    faults: list[Fault] = field(default_factory=list)
-    # "repository", "issue", "branch" or "pull": what differs on every read.
-    unstable: str | None = None
     archived: bool = False
     # By commit, oldest first.
     statuses: dict[str, list[Status]] = field(default_factory=dict)
@@ -110,6 +97,8 @@ class Repo:
 
 @dataclass
 class World:
+    repo_type: ClassVar[type[Repo]] = Repo
+
     clock: Clock
     repos: dict[str, Repo] = field(default_factory=dict)
     _serial: int = 3_100_000_000
@@ -118,16 +107,12 @@ class World:
 
     def repo(self, name: str) -> Repo:
         if name not in self.repos:
-            self.repos[name] = Repo(self.serial() % 10**6, branches={"main": fake_sha(name)})
+            self.repos[name] = self.repo_type(self.serial() % 10**6, branches={"main": fake_sha(name)})
         return self.repos[name]
 
     def serial(self) -> int:
         self._serial += 1
         return self._serial
-
-    def rename(self, old: str, new: str) -> None:
-        self.repos[new] = self.repos.pop(old)
-        self.repos[new].former_names.append(old.lower())
 
     def name_of(self, repo: Repo) -> str:
         return next(name for name, other in self.repos.items() if other is repo)

@@ -6,8 +6,8 @@ import tracemalloc
 
 from bot.demo.agent import Agent
 from bot.demo.clock import FakeClock
-from bot.demo.world import World
 from tests.support.reading import report
+from tests.support.stand_ins.world import World
 
 ROUNDS = 5
 

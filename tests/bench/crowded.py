@@ -4,9 +4,9 @@ import asyncio
 import math
 import random
 
-from bot.demo.world import Fault
 from tests.bench.slow_github import HOUR, MINUTE, open_slow_stage
 from tests.bench.team import Team, begin_task, ordinary_issue
+from tests.support.stand_ins.world import Fault
 
 REPOS, BUSY_REPOS, CHANNELS = 1000, 30, 10
 CHANGES_AN_HOUR, HOURS_MEASURED = 100, 2

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 from bot import logs
-from bot.demo.stage import open_stage
 from gtp_reader.protocol.carrier import with_json
 from tests.bench.scale import peak_megabytes
+from tests.support.stand_ins.stage import open_stage
 
 HEARTBEAT = 0.005
 

@@ -9,9 +9,9 @@ import time
 from pathlib import Path
 
 from bot import logs
-from bot.demo.stage import open_stage
 from tests.bench.team import REPOS, Team, backlog
 from tests.support.keys import app_key
+from tests.support.stand_ins.stage import open_stage
 
 CHANGES_AN_HOUR, POLLS_AN_HOUR = 300, 120
 

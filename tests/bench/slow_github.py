@@ -11,8 +11,8 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from bot import logs
-from bot.demo.github import GitHub
 from tests.support.simulated import open_scheduled_stage
+from tests.support.stand_ins.github import GitHub
 
 MINUTE, HOUR = 60, 3600
 NO_LIMIT = 10**9

@@ -1,5 +1,5 @@
-from bot.demo.world import Fault
 from tests.support.keys import app_key
+from tests.support.stand_ins.world import Fault
 
 
 async def test_a_sound_installation(site):

@@ -3,10 +3,10 @@
 import httpx
 
 from bot.demo.agent import Agent
-from bot.demo.github import GitHub
-from bot.demo.world import World
 from tests.support.reading import API
 from tests.support.simulated import SimulatedClock, simulate
+from tests.support.stand_ins.github import GitHub
+from tests.support.stand_ins.world import World
 
 SHOP = f"{API}/repos/acme/shop"
 

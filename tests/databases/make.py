@@ -7,9 +7,9 @@ from contextlib import closing
 from pathlib import Path
 
 from bot import logs
-from bot.demo.stage import open_stage
 from jobs.store.schema import schema_versions
 from tests.support.slack import configure, watch, working
+from tests.support.stand_ins.stage import open_stage
 
 
 def people_at_work(stage):

@@ -6,13 +6,13 @@ import pytest
 from sqlalchemy import MetaData, NullPool, create_engine, select
 
 from bot.demo.clock import FakeClock
-from bot.demo.stage import open_stage
 from jobs.store.database import Database, parse_url
 from jobs.store.schema import schema_versions
 from jobs.store.tables import THROWAWAY
 from tests.databases.make import people_at_work
 from tests.databases.saved import FOLDER, restore
 from tests.support.slack import dump, pings, text_of
+from tests.support.stand_ins.stage import open_stage
 
 
 @pytest.mark.parametrize("version", schema_versions())

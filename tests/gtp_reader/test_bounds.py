@@ -7,7 +7,6 @@ import httpx
 import pytest
 
 from bot.demo.agent import Agent
-from bot.demo.github import GitHub
 from gtp_reader import check_comment
 from gtp_reader.github import payloads
 from gtp_reader.github.cache import Cache
@@ -17,6 +16,7 @@ from gtp_reader.protocol.facts import BranchRead, CommentsRead
 from gtp_reader.read import read_report
 from tests.support.histories import play
 from tests.support.reading import client_for
+from tests.support.stand_ins.github import GitHub
 
 MANY = range(30_000)
 CONDITION = {"text": "It works", "evidence_kind": "check"}

@@ -6,13 +6,13 @@ import pytest
 
 import gtp_reader
 from bot.demo.agent import Agent
-from bot.demo.github import GitHub
 from gtp_reader.access import PUBLIC_ONLY, Guard
 from gtp_reader.github import source as source_module
 from gtp_reader.github.source import Source
 from gtp_reader.read import read_report
 from tests.support.histories import play
 from tests.support.reading import client_for
+from tests.support.stand_ins.github import GitHub
 
 CLAIMED = ["contract", "start", "pull", "done"]
 

@@ -2,10 +2,10 @@ from datetime import UTC, datetime, time, timedelta
 
 import pytest
 
-from bot.demo.world import Fault
 from jobs.alerts.digest import queue_due_digests
 from jobs.model.preferences import EVERY_DAY, Schedule
 from tests.support.slack import dump, text_of, watch, working
+from tests.support.stand_ins.world import Fault
 
 
 def dates(stage):

@@ -7,10 +7,10 @@ import httpx
 import pytest
 
 from bot.demo.agent import CONDITIONS
-from bot.demo.world import Fault
 from jobs.polling.webhooks import Hint
 from tests.support.keys import app_key
 from tests.support.slack import dump, execute, notices, text_of, watch, working
+from tests.support.stand_ins.world import Fault
 
 
 async def requests_of_a_poll(stage):

@@ -1,7 +1,7 @@
 import pytest
 
-from bot.demo.world import Fault
 from tests.support.slack import configure, dump, execute, notices, pings, text_of, watch, working
+from tests.support.stand_ins.world import Fault
 
 
 async def test_the_first_scan_ends_in_one_summary(stage):

@@ -3,10 +3,10 @@
 import json
 from contextlib import asynccontextmanager
 
-from bot.demo.world import Fault
 from bot.web.health import Health
 from tests.support.simulated import open_scheduled_stage, simulated
 from tests.support.slack import dump, notices, text_of, working
+from tests.support.stand_ins.world import Fault
 
 
 @asynccontextmanager

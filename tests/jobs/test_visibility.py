@@ -5,10 +5,11 @@ from sqlmodel import select
 
 from bot.demo import slack_requests
 from bot.demo.slack import Room
-from bot.demo.world import Fault
 from jobs.polling.webhooks import Hint
 from jobs.store.tables import Channel, Watch
 from tests.support.slack import dump, notices, text_of, watch, working
+from tests.support.stand_ins.requests import home_opened
+from tests.support.stand_ins.world import Fault
 
 SECRET = "Secret plans"
 
@@ -25,7 +26,7 @@ async def all_that_can_be_asked(stage, agent):
     before = len(stage.slack.answers), len(stage.slack.views), len(stage.slack.messages)
     for command in (f"status {agent.url}", f"watch {agent.url}", "list", "digest"):
         await stage.command(command)
-    await stage.send(slack_requests.home_opened())
+    await stage.send(home_opened())
     await stage.send(slack_requests.mention(f"status {agent.url}"))
     await stage.wait(hours=24)
     return dump([stage.slack.answers[before[0] :], stage.slack.views[before[1] :], stage.slack.messages[before[2] :]])
@@ -191,3 +192,21 @@ async def test_a_webhook_reads_nothing_of_a_hidden_repository(stage, agent):
     stage.services.relay.hints.take(Hint(agent.repo.id, agent.number))
     await stage.services.relay.hints.running.finish()
     assert stage.github.log == []
+
+
+async def test_an_alert_that_comes_back_into_sight_takes_none_in_doubt_into_its_summary(stage, agent):
+    doubted, *others = [stage.agent("acme/open").contract() for _ in range(11)]
+    await watch(stage, agent, "acme/open")
+    stage.slack.messages.clear()
+    stage.slack.faults["chat.postMessage"].extend(["429", "drop"])
+    agent.stop()
+    await stage.poll()
+    await stage.start(gtp_private_repos="")
+    doubted.stop()
+    await stage.poll()
+    await stage.start(gtp_private_repos="acme/*")
+    for other in others:
+        other.stop()
+    await stage.poll(2)
+    assert sum(f'{doubted.url}"' in dump(message) for message in stage.slack.messages) == 1
+    assert agent.url in dump(stage.slack.messages)

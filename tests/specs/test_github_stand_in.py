@@ -4,10 +4,11 @@ import httpx
 import pytest
 
 from bot.demo.agent import Agent
-from bot.demo.github import GitHub
-from bot.demo.world import Fault, File, Status
+from bot.demo.world import File, Status
 from tests.support.github_spec import Operation
 from tests.support.reading import API
+from tests.support.stand_ins.github import GitHub
+from tests.support.stand_ins.world import Fault
 
 SHOP = "/repos/acme/shop"
 SINCE = "since=2026-01-01T00:00:00Z"

@@ -11,6 +11,7 @@ import pytest
 from bot.demo import slack_requests
 from bot.demo.slack_limits import nodes
 from tests.support.slack import configure, watch, working
+from tests.support.stand_ins.requests import home_opened, view_submission
 
 MODULES = Path(__file__).parents[2] / ".venv" / "specs" / "node_modules"
 # Slack's own block lists also take a bare `Block`, under which a faulty one would pass.
@@ -94,8 +95,8 @@ async def use_everything(stage):
         f"check {agent.url}",
     ):
         await stage.command(command)
-    ack = await stage.send(slack_requests.view_submission(slack.views[-1], {"draft_1": "Hello"}))
-    await stage.send(slack_requests.home_opened())
+    ack = await stage.send(view_submission(slack.views[-1], {"draft_1": "Hello"}))
+    await stage.send(home_opened())
     await stage.send(slack_requests.mention("help"))
     await stage.send(slack_requests.mention("help", team="T0OTHER"))
     return ack

@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 from bot.cli import common
 from bot.cli.main import gtp
-from bot.demo.github import GitHub
 from gtp_reader.clock import Clock
 from gtp_reader.github import connect
+from tests.support.stand_ins.github import GitHub
 
 
 class Console:

@@ -6,8 +6,8 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from bot.demo.clock import FakeClock
-from bot.demo.world import Repo, World
 from gtp_reader.protocol.targets import parse_target
+from tests.support.stand_ins.world import Repo, World
 
 REPOS = TypeAdapter(dict[str, Repo])
 

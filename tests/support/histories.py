@@ -4,8 +4,8 @@ from hypothesis import strategies
 
 from bot.demo.agent import Agent
 from bot.demo.clock import FakeClock
-from bot.demo.world import World
 from gtp_reader.protocol.carrier import with_json
+from tests.support.stand_ins.world import World
 
 
 def _with_open_pull(act):

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from bot.demo.github import GitHub
 from gtp_reader.github.connect import connect
 from gtp_reader.github.source import Source
 from gtp_reader.protocol.report import assess
 from gtp_reader.read import settle
 from gtp_reader.settings import ReaderSettings
+from tests.support.stand_ins.github import GitHub
 
 API = "http://127.0.0.1:9"
 

@@ -16,11 +16,12 @@ import aiohttp
 
 from bot.demo import slack_requests
 from bot.demo.agent import Agent
-from bot.demo.github import GitHub
-from bot.demo.loopback import github_routes, serving
-from bot.demo.slack import CHANNEL, Slack
-from bot.demo.world import World
+from bot.demo.loopback import serving
+from bot.demo.slack import CHANNEL
 from gtp_reader.clock import Clock
+from tests.support.stand_ins.github import GitHub, github_routes
+from tests.support.stand_ins.slack import Slack
+from tests.support.stand_ins.world import World
 
 SIGNING_SECRET, WEBHOOK_SECRET = "signing-secret-for-tests", "webhook-secret-for-tests"
 GTP = (sys.executable, "-m", "bot")

@@ -15,8 +15,8 @@ from bot.demo import slack_requests
 from bot.demo.clock import A_MONDAY_MORNING, FakeClock
 from bot.demo.loopback import serving
 from bot.demo.slack import CHANNEL, USER
-from bot.demo.stage import Stage
 from jobs.scheduler import Scheduler
+from tests.support.stand_ins.stage import Stage
 
 # Each turn of the loop takes this long, so that a wait too short for a float to add still ends.
 _TURN = 1e-6

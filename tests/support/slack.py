@@ -7,6 +7,7 @@ from sqlalchemy import text as sql
 from bot.demo import slack_requests
 from bot.demo.slack import CHANNEL
 from bot.demo.slack_limits import nodes
+from tests.support.stand_ins.requests import view_submission
 
 
 def text_of(message):
@@ -49,7 +50,7 @@ def working(stage, repo="acme/shop", title="Add coupon codes"):
 
 async def configure(stage, **typed):
     await stage.command("settings")
-    return await stage.send(slack_requests.view_submission(stage.slack.views[-1], typed))
+    return await stage.send(view_submission(stage.slack.views[-1], typed))
 
 
 async def execute(stage, statement):

@@ -1,8 +1,9 @@
 import pytest
 
 from bot.demo.agent import Agent
-from bot.demo.world import Fault, Status
+from bot.demo.world import Status
 from tests.support.histories import play
+from tests.support.stand_ins.world import Fault
 
 CONTRACT = (
     "--goal",

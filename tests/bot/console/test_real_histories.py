@@ -3,13 +3,13 @@
 import pytest
 
 from bot.demo.agent import Agent
-from bot.demo.world import Fault
 from bot.views import buttons
 from bot.views.wording import Words
 from gtp_reader.protocol.carrier import MARKER
 from jobs.model.card import make_card
 from tests.support.histories import play
 from tests.support.reading import report
+from tests.support.stand_ins.world import Fault
 
 CLAIMED = ["contract", "start", "pull", "done"]
 

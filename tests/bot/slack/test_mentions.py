@@ -1,8 +1,8 @@
 import pytest
 
-from bot.demo import slack_requests
-from bot.demo.slack_requests import direct_message, mention
+from bot.demo.slack_requests import mention
 from tests.support.slack import dump, text_of, watch, working
+from tests.support.stand_ins.requests import direct_message, home_opened
 
 
 @pytest.mark.parametrize("text", ["status", ""])
@@ -71,16 +71,16 @@ async def test_home_shows_the_viewers_own_channels_halts_first(stage):
     await watch(stage, halted, calm, channel="C0SECOND")
     await watch(stage, elsewhere, channel="C0CLOSED")
     stage.slack.rooms["C0CLOSED"].members = {"U0OTHER"}
-    await stage.send(slack_requests.home_opened())
+    await stage.send(home_opened())
     home = dump(stage.slack.views[-1])
     assert home.index(halted.url) < home.index(calm.url)
     assert (home.count(calm.url), "acme/api" in home, "C0CLOSED" in home) == (1, False, False)
-    await stage.send(slack_requests.home_opened("U0NEW"))
+    await stage.send(home_opened("U0NEW"))
     assert "/invite @gtp" in text_of(stage.slack.views[-1])
 
 
 async def test_home_shows_nothing_when_membership_is_unknown(stage):
     await watch(stage, working(stage))
     stage.slack.faults["users.conversations"].append("missing_scope")
-    await stage.send(slack_requests.home_opened())
+    await stage.send(home_opened())
     assert "acme/shop" not in dump(stage.slack.views[-1])

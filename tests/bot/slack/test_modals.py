@@ -4,11 +4,11 @@ import pytest
 from slack_bolt.async_app import AsyncBoltRequest
 
 from bot.commands.call import saying
-from bot.demo import slack_requests
 from bot.listeners import submissions
 from tests.support.histories import play
 from tests.support.server import until
 from tests.support.slack import configure, pings, text_of, watch, working
+from tests.support.stand_ins.requests import view_submission
 
 
 def drafts():
@@ -18,7 +18,7 @@ def drafts():
 async def check(stage, agent, *bodies):
     assert await stage.command(f"check {agent.url}") == {}
     typed = {f"draft_{number}": body for number, body in enumerate(bodies, 1)}
-    return await stage.send(slack_requests.view_submission(stage.slack.views[-1], typed))
+    return await stage.send(view_submission(stage.slack.views[-1], typed))
 
 
 async def test_checking_two_drafts(stage):
@@ -73,7 +73,7 @@ async def test_a_modal_left_open_does_not_undo_a_later_change(stage):
     await stage.command("settings")
     left_open = stage.slack.views[-1]
     await stage.command("digest 07:00")
-    await stage.send(slack_requests.view_submission(left_open, {"reminders": []}))
+    await stage.send(view_submission(left_open, {"reminders": []}))
     assert "07:00" in text_of(await stage.command("list"))
 
 
@@ -104,7 +104,7 @@ async def test_a_slow_result_never_replaces_a_later_one(stage, monkeypatch, answ
         return saying("modal.draft_name", number=drafts[0])
 
     async def submit(draft):
-        body = slack_requests.view_submission(stage.slack.views[0], {"draft_1": draft})
+        body = view_submission(stage.slack.views[0], {"draft_1": draft})
         await stage.bolt.async_dispatch(AsyncBoltRequest(body=body, mode="socket_mode"))
 
     monkeypatch.setattr(submissions, "_judge", judge)

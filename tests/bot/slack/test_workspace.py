@@ -9,6 +9,7 @@ from bot.demo import slack_requests
 from bot.web.health import Health
 from jobs.scheduler import Scheduler
 from tests.support.slack import configure, dump, execute, pings, text_of, watch, working
+from tests.support.stand_ins.requests import channel_id_changed
 
 
 @pytest.fixture
@@ -111,7 +112,7 @@ async def test_everything_follows_a_channel_to_its_new_id(stage, agent):
     await stage.poll()
     await watch(stage, working(stage, "acme/api"), channel="C0NEW")
     for _ in range(2):
-        await stage.send(slack_requests.channel_id_changed("C0TASKS", "C0NEW"))
+        await stage.send(channel_id_changed("C0TASKS", "C0NEW"))
     root, reply = stage.slack.posted("gtp_transition", "C0NEW")
     assert reply["thread_ts"] == root["ts"]
     assert pings(reply) == ["U0ONCALL"]

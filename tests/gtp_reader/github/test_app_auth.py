@@ -4,12 +4,12 @@ import httpx
 import jwt
 import pytest
 
-from bot.demo.github import GitHub
 from gtp_reader.github.source import Source
 from gtp_reader.protocol.facts import RepoRead
 from gtp_reader.settings import ReaderSettings
 from tests.support.keys import app_key, public_key
 from tests.support.reading import client_for
+from tests.support.stand_ins.github import GitHub
 
 
 @pytest.fixture

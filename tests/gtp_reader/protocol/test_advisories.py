@@ -1,10 +1,10 @@
 import pytest
 
 from bot.demo.agent import CONDITIONS, Agent
-from bot.demo.world import Fault
 from gtp_reader.access import PUBLIC_ONLY
 from tests.support.histories import play
 from tests.support.reading import report
+from tests.support.stand_ins.world import Fault
 
 OPEN = ["contract", "start", "pull"]
 

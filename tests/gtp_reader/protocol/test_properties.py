@@ -4,12 +4,12 @@ import json
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from bot.demo.world import Fault
 from gtp_reader.protocol.carrier import format_carrier, has_marker, parse_carrier
 from gtp_reader.protocol.drafting import ContractDraft, DoneDraft, StartDraft, StopDraft, compose
 from gtp_reader.protocol.preflight import preflight
 from tests.support.histories import ACTS, RECORDS, histories, play
 from tests.support.reading import apply, report
+from tests.support.stand_ins.world import Fault
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
