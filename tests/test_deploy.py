@@ -6,7 +6,7 @@ from pathlib import Path
 
 import yaml
 
-from bot.cli.checkup import PERMISSIONS
+from bot.cli.checkup.github import PERMISSIONS
 from bot.slack.api import EVENTS, SCOPES
 
 ROOT = Path(__file__).parents[1]

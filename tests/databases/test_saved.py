@@ -38,6 +38,12 @@ async def test_it_opens_whole(tmp_path, database_url, version):
         assert (pings(later["halt"]), later["stopped"]["thread_ts"]) == (["U0LEAD"], thread["ts"])
 
 
+def kept_columns(table):
+    """Version 2 moves these out of `following`."""
+    moved = ("awaits_rules_summary", "quiet_told_for", "remind_at", "review_told")
+    return [column for column in table.columns if column.name not in moved]
+
+
 @pytest.mark.parametrize("version", schema_versions())
 def test_migrating_changes_no_stored_value(tmp_path, database_url, version):
     restore(version, database_url, tmp_path)
@@ -48,7 +54,7 @@ def test_migrating_changes_no_stored_value(tmp_path, database_url, version):
 
     def contents():
         with engine.connect() as connection:
-            return {table.name: set(connection.execute(select(table))) for table in tables}
+            return {table.name: set(connection.execute(select(*kept_columns(table)))) for table in tables}
 
     before = contents()
     assert all(before[name] for name in ("channel", "watch", "following", "outbox"))
