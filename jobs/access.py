@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from sqlmodel import Session, select
-
 from gtp_reader.access import PUBLIC_ONLY, Guard
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
@@ -15,8 +13,9 @@ from jobs.model.card import Card
 from jobs.model.messages import AccessLost, Digest, Listing, Message, RepoFigures, Row, Section
 from jobs.polling.repositories import confirm_named
 from jobs.store import outbox, watches
+from jobs.store.database import Session
 from jobs.store.journal import Entry
-from jobs.store.tables import Repository, Watch
+from jobs.store.tables import Repository
 
 R = TypeVar("R", bound=Row)
 IsShared = Callable[[str], Awaitable[bool]]
@@ -83,9 +82,7 @@ async def confirmed(context: Context, access: Access, named: Iterable[int | None
 
 def note_access(session: Session, channel: str, access: Access, now: datetime) -> bool:
     """Queue one notice, without content, when a channel has lost sight of something that it watches."""
-    found = [
-        watch for watch in session.exec(select(Watch).where(Watch.channel == channel)) if watch.repo_id in access.repos
-    ]
+    found = [watch for watch, repo in watches.of_channel(session, channel) if repo.id in access.repos]
     lost = any(not watch.told_hidden and not access.allows(watch.repo_id) for watch in found)
     for watch in found:
         watch.told_hidden = not access.allows(watch.repo_id)

@@ -18,7 +18,6 @@ from jobs.model.messages import (
     Alert,
     Batch,
     Damaged,
-    Digest,
     Listing,
     Message,
     News,
@@ -117,7 +116,7 @@ class Sender:
             if flood:
                 await database.write(outbox.merge, *flood)
                 return True
-            return await self._deliver(row, replace(envelope, message=_only_shown(message, access)))
+            return await self._deliver(row, replace(envelope, message=access.narrowed(message)))
         except DeliveryError as error:
             refused = not row.in_doubt_since and error.kind is not FaultKind.UNCERTAIN
             return await self._postpone(row, error, refused=refused)
@@ -222,14 +221,6 @@ def _repositories_in(message: Message) -> set[int]:
 def _asks_for_the_impossible(message: Message, access: Access) -> bool:
     is_nudge = isinstance(message, Alert) and message.occasion in (News.REMINDER, News.GONE_QUIET)
     return is_nudge and any(map(access.is_archived, _repositories_in(message)))
-
-
-def _only_shown(message: Message, access: Access) -> Message:
-    if isinstance(message, Digest):
-        return access.of_digest(message)
-    if isinstance(message, Listing):
-        return message.model_copy(update={"rows": access.only_shown(message.rows)})
-    return message
 
 
 def _flood(shown: Sequence[tuple[Outbox, Message]]) -> tuple[list[Outbox], Batch] | None:

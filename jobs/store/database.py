@@ -2,16 +2,16 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
 import structlog
 from sqlalchemy import URL as URL
-from sqlalchemy import Connection, Engine, NullPool, event, make_url
+from sqlalchemy import Connection, Engine, event, make_url
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlmodel import Session as Session
 from sqlmodel import create_engine
@@ -139,18 +139,3 @@ class Database:
                 "SELECT set_config('idle_in_transaction_session_timeout', '30s', true), "
                 f"pg_advisory_xact_lock({_WRITER_LOCK})"
             )
-
-
-@contextmanager
-def opened_as_it_is(url: URL) -> Iterator[Session]:
-    """For looking at a database without migrating it. Raises UnusableDatabaseError."""
-    engine = create_engine(url, poolclass=NullPool) if file_of(url) else make_engine(url, poolclass=NullPool)
-    try:
-        with Session(engine) as session:
-            yield session
-    except DBAPIError as error:
-        raise UnusableDatabaseError("unreachable", reason_for(error)) from None
-
-
-def version_of(session: Session) -> list[str]:
-    return schema.stored_versions(session.connection())

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import sqlalchemy
-from sqlalchemy import ColumnElement, delete, tuple_
+from sqlalchemy import ColumnElement, String, delete, exists, true, type_coerce
+from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol.urls import parse_issue
@@ -39,12 +40,22 @@ class Entry(NamedTuple):
         return self.details().other_private_repos if "other_private_repos" in self.specifics else ()
 
 
+class _IsoTime(String):
+    """The usual way of giving SQLite's times their zone takes a fifth of a large report's time."""
+
+    def result_processor(self, dialect: object, coltype: object) -> Any:
+        return datetime.fromisoformat
+
+
 def _entries(session: Session, *conditions: ColumnElement[bool]) -> Iterator[Entry]:
     """Task by task, oldest first."""
-    query = sqlalchemy.select(*(getattr(JournalEntry, name) for name in Entry._fields)).where(*conditions)
+    columns = {name: getattr(JournalEntry, name) for name in Entry._fields}
+    if session.get_bind().dialect.name == "sqlite":
+        columns["at"] = type_coerce(type_coerce(columns["at"], String) + "Z", _IsoTime)
     order = (col(JournalEntry.repo_id), col(JournalEntry.number), col(JournalEntry.id))
+    query = sqlalchemy.select(*columns.values()).where(*conditions).order_by(*order)
     session.flush()
-    return map(Entry._make, session.connection().execute(query.order_by(*order)))
+    return map(Entry._make, session.connection().execute(query).yield_per(1000))
 
 
 def of_task(session: Session, repo_id: int, number: int) -> list[Entry]:
@@ -55,11 +66,12 @@ def of_active_tasks(
     session: Session, since: datetime, until: datetime, repo_ids: Collection[int] | None
 ) -> Iterator[Entry]:
     """All entries up to `until` of each task that has one after `since`."""
-    active = select(JournalEntry.repo_id, JournalEntry.number).where(JournalEntry.at > since)
-    if repo_ids is not None:
-        active = active.where(col(JournalEntry.repo_id).in_(repo_ids))
-    task = tuple_(col(JournalEntry.repo_id), col(JournalEntry.number))
-    return _entries(session, task.in_(active), col(JournalEntry.at) <= until)
+    # Asked row by row, this lets the index give the order. A list of the active tasks would need a sort.
+    later = aliased(JournalEntry)
+    same_task = (col(later.repo_id) == JournalEntry.repo_id, col(later.number) == JournalEntry.number)
+    is_active = (col(JournalEntry.at) > since) | exists().where(*same_task, col(later.at) > since)
+    in_repos = true() if repo_ids is None else col(JournalEntry.repo_id).in_(repo_ids)
+    return _entries(session, in_repos, is_active, col(JournalEntry.at) <= until)
 
 
 def predecessors(session: Session, repo_id: int, number: int) -> list[int]:

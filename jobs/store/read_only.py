@@ -13,16 +13,21 @@ from jobs.store.schema import UnusableDatabaseError
 
 
 @contextmanager
-def open_read_only(url: URL) -> Iterator[Session]:
+def open_read_only(url: URL, *, any_version: bool = False) -> Iterator[Session]:
     """Raises UnusableDatabaseError."""
     try:
         with Session(_engine(url)) as session:
-            versions = schema.stored_versions(session.connection())
-            if versions != schema.schema_versions()[-1:]:
-                raise UnusableDatabaseError("older" if versions else "empty")
+            if not schema.stored_versions(session.connection()):
+                raise UnusableDatabaseError("empty")
+            if not (any_version or is_up_to_date(session)):
+                raise UnusableDatabaseError("older")
             yield session
     except DBAPIError as error:
         raise UnusableDatabaseError("unreachable", reason_for(error)) from None
+
+
+def is_up_to_date(session: Session) -> bool:
+    return schema.stored_versions(session.connection()) == schema.schema_versions()[-1:]
 
 
 def _engine(url: URL) -> Engine:

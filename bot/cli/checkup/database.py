@@ -5,7 +5,8 @@ import os
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from jobs.store import schema, watches
-from jobs.store.database import file_of, opened_as_it_is, version_of
+from jobs.store.database import file_of
+from jobs.store.read_only import is_up_to_date, open_read_only
 from jobs.store.schema import UnusableDatabaseError
 
 # For each channel, the names of the repositories that it watches.
@@ -24,12 +25,11 @@ def examine_database(settings: Settings, watched: Watched) -> Finding:
             return finding("ok", "database_new")
         if path:
             schema.examine_file(path)
-        with opened_as_it_is(url) as session:
-            versions = version_of(session)
-            if not versions:
-                return finding("ok", "database_new")
+        with open_read_only(url, any_version=True) as session:
             for channel, name in watches.watched_names(session):
                 watched.setdefault(channel, set()).add(name)
+            return finding("ok", "database" if is_up_to_date(session) else "database_older")
     except UnusableDatabaseError as error:
+        if error.fault == "empty":
+            return finding("ok", "database_new")
         return Finding("fault", f"database.{error.fault}", {"detail": error.detail})
-    return finding("ok", "database" if versions == schema.schema_versions()[-1:] else "database_older")
