@@ -19,6 +19,7 @@ from gtp_reader.protocol.urls import IssueRef, PullRef
 from gtp_reader.settings import ReaderSettings
 
 if TYPE_CHECKING:
+    from bot.writer.client import WriteError
     from gtp_reader.github.client import Client
     from gtp_reader.protocol.facts import Facts
 
@@ -72,20 +73,37 @@ def _warn_of_lost_settings() -> None:
             show([paragraph(join([words()("doctor.mark.warning"), words()(lost.key, **lost.values)]))], sys.stderr)
 
 
-def github() -> "Client":
-    from gtp_reader.github.connect import connect
+def caller() -> ReaderSettings:
+    """The settings with the caller's own token, for the commands that write or that guard a write."""
+    from bot.writer.token import caller_settings
 
+    return _checked(caller_settings)
+
+
+def _checked(load: Callable[[], ReaderSettings]) -> ReaderSettings:
     if DOTENV.is_file():
         _warn_of_lost_settings()
     try:
-        return connect(ReaderSettings.from_environment(), patience=_PATIENCE)
+        return load()
     except ValidationError as error:
         fail(settings_faults(faulty_names(error)))
+
+
+def github(settings: ReaderSettings | None = None) -> "Client":
+    from gtp_reader.github.connect import connect
+
+    try:
+        return connect(settings or _checked(ReaderSettings.from_environment), patience=_PATIENCE)
     except UnusableProxyError as error:
         fail(settings_faults([error.setting]))
 
 
-def apply_to_github(rule: "Callable[[Facts], T]") -> T:
+def why_not_written(error: "WriteError") -> Line:
+    sentence = words()(f"write.{error.fault}", repo=error.repo, permission=str(error.permission))
+    return join([sentence, words()("write.github_says", reason=error.reason)]) if error.reason else sentence
+
+
+def apply_to_github(rule: "Callable[[Facts], T]", settings: ReaderSettings | None = None) -> T:
     import asyncio
 
     from gtp_reader.github.source import Source
@@ -97,7 +115,7 @@ def apply_to_github(rule: "Callable[[Facts], T]") -> T:
         async with client:
             results.append(await settle(Source(client), rule))
 
-    asyncio.run(run(github()))
+    asyncio.run(run(github(settings)))
     return results[0]
 
 

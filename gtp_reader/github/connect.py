@@ -12,6 +12,16 @@ from gtp_reader.settings import ReaderSettings
 _HEADERS = {"Accept": JSON, "User-Agent": "gtp-slack-bot", "X-GitHub-Api-Version": "2022-11-28"}
 
 
+def open_http(settings: ReaderSettings, transport: httpx.AsyncBaseTransport | None = None) -> httpx.AsyncClient:
+    """Raises UnusableProxyError."""
+    return httpx.AsyncClient(
+        headers=_HEADERS,
+        timeout=httpx.Timeout(15, connect=5),
+        transport=transport or transport_for(settings.github_api_url, settings.network),
+        trust_env=False,
+    )
+
+
 def connect(
     settings: ReaderSettings,
     *,
@@ -22,12 +32,7 @@ def connect(
     """Raises UnusableProxyError."""
     clock = clock or Clock()
     api_url = settings.github_api_url
-    http = httpx.AsyncClient(
-        headers=_HEADERS,
-        timeout=httpx.Timeout(15, connect=5),
-        transport=transport or transport_for(api_url, settings.network),
-        trust_env=False,
-    )
+    http = open_http(settings, transport)
     auth: Auth = TokenAuth(settings.token)
     if settings.github_app_id and settings.github_app_private_key:
         from gtp_reader.github.app_auth import AppAuth

@@ -58,6 +58,20 @@ class Repository(Payload[facts.Repository]):
         return facts.Repository(self.id, self.full_name, self.default_branch, self.private, self.archived)
 
 
+class _User(_Fields):
+    login: Text
+    type: str = "User"
+
+
+class _Label(_Fields):
+    name: Text
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_only_a_name(cls, value: Any) -> Any:
+        return {"name": value} if isinstance(value, str) else value
+
+
 class Issue(_Numbered[facts.Issue]):
     title: Text
     state: str
@@ -65,17 +79,23 @@ class Issue(_Numbered[facts.Issue]):
     updated_at: AwareDatetime
     comments: int
     pull_request: _Fields | None = None
+    user: _User | None = None
+    labels: list[_Label] = []
+    assignees: list[_User | None] | None = None
 
     def fact(self) -> facts.Issue:
-        ref, is_pull = IssueRef(self.repo, self.number), self.pull_request is not None
         return facts.Issue(
-            ref, self.title, self.state == "open", is_pull, self.created_at, self.updated_at, self.comments
+            ref=IssueRef(self.repo, self.number),
+            title=self.title,
+            is_open=self.state == "open",
+            is_pull=self.pull_request is not None,
+            created_at=self.created_at,
+            updated_at=self.updated_at,
+            comment_count=self.comments,
+            author=self.user.login if self.user else None,
+            labels=tuple(label.name for label in self.labels),
+            assignees=tuple(user.login for user in self.assignees or () if user),
         )
-
-
-class _User(_Fields):
-    login: Text
-    type: str = "User"
 
 
 class Comment(Payload[facts.Comment]):
@@ -138,6 +158,7 @@ class Pull(_Numbered[facts.Pull]):
     base: _Side
     head: _Side
     changed_files: int | None = None
+    user: _User | None = None
 
     def fact(self) -> facts.Pull:
         return facts.Pull(
@@ -153,6 +174,7 @@ class Pull(_Numbered[facts.Pull]):
             head_sha=self.head.sha,
             changed_files=self.changed_files,
             updated_at=self.updated_at,
+            author=self.user.login if self.user else None,
         )
 
 

@@ -112,7 +112,7 @@ class Source:
                 return at(f"/issues/{read.number}/dependencies/blocked_by", payloads.Issue, 1)
             case facts.BranchRead():
                 # Unlike `git/ref`, this answers a missing branch with a list that can be revalidated for free.
-                return at(f"/git/matching-refs/heads/{_segments(read.branch)}", payloads.GitRef, 30, is_paged=False)
+                return at(f"/git/matching-refs/heads/{path_segments(read.branch)}", payloads.GitRef, 30, is_paged=False)
             case facts.BranchPullsRead():
                 head = f"{read.repo.partition('/')[0]}:{read.branch}"
                 return at("/pulls", payloads.Pull, 10, query={"state": "all", "head": head})
@@ -128,16 +128,16 @@ class Source:
                 return at(f"/commits/{quote(read.sha)}/status", payloads.CommitStatus, 1, list_key="statuses")
             case facts.ArtifactRead():
                 return at(
-                    f"/contents/{_segments(read.path)}", payloads.Content, query={"ref": read.sha}, accept=_OBJECT
+                    f"/contents/{path_segments(read.path)}", payloads.Content, query={"ref": read.sha}, accept=_OBJECT
                 )
         raise TypeError(read)
 
 
 def repository_url(client: Client, repo: str) -> str:
-    return f"{client.api_url}/repos/{_segments(repo.lower())}"
+    return f"{client.api_url}/repos/{path_segments(repo.lower())}"
 
 
-def _segments(path: str) -> str:
+def path_segments(path: str) -> str:
     # A dot segment would be resolved on the way, and name another endpoint; with its slashes encoded it is not one.
     has_dots = not {".", ".."}.isdisjoint(path.split("/"))
     return quote(path, safe="").replace(".", "%2E") if has_dots else quote(path)

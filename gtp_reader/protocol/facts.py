@@ -37,6 +37,10 @@ class Issue:
     created_at: datetime
     updated_at: datetime
     comment_count: int = field(compare=False)
+    # None for a deleted account.
+    author: str | None = field(default=None, compare=False)
+    labels: tuple[str, ...] = field(default=(), compare=False)
+    assignees: tuple[str, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
@@ -81,6 +85,7 @@ class Pull:
     # Lists leave it out.
     changed_files: int | None
     updated_at: datetime = field(compare=False)
+    author: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

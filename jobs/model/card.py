@@ -91,6 +91,11 @@ class Card(Data):
     posted_url: str | None = None
     # Nobody can post, push or close anything in an archived repository.
     archived: bool = False
+    # The issue's people and labels, and the Contract's scope. Filters match on them, so they are never clipped.
+    author: str | None = None
+    assignees: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    scope: tuple[str, ...] = ()
 
     @property
     def ref(self) -> IssueRef:
@@ -226,6 +231,10 @@ def _about(task: Task, clip: Clipper) -> dict[str, object]:
     return {
         "title": clip.text(task.issue.title),
         "issue_open": task.issue.is_open,
+        "author": task.issue.author,
+        "assignees": task.issue.assignees,
+        "labels": task.issue.labels,
+        "scope": tuple(contract.record.scope) if contract else (),
         "repo_id": task.repo.id,
         "private": task.repo.private,
         "archived": task.repo.archived,

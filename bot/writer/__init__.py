@@ -1,0 +1,1 @@
+"""The only code that writes to GitHub. The server cannot reach it."""

@@ -1,0 +1,28 @@
+"""The caller's own token."""
+
+import subprocess
+
+from gtp_reader.environment import environment
+from gtp_reader.settings import ReaderSettings
+
+_GH_SECONDS = 3
+
+
+def caller_settings() -> ReaderSettings:
+    """GITHUB_TOKEN, GH_TOKEN, else `gh auth token`; never the server's App. Raises ValidationError."""
+    values = {name: value for name, value in environment().items() if not name.startswith("github_app_")}
+    settings = ReaderSettings.from_values(values)
+    if settings.token is None and (token := _token_of_gh()):
+        return ReaderSettings.from_values(values | {"github_token": token})
+    return settings
+
+
+def _token_of_gh() -> str | None:
+    command = ("gh", "auth", "token", "--hostname", "github.com")
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_GH_SECONDS, check=True
+        )
+    except (OSError, subprocess.SubprocessError, UnicodeError):
+        return None
+    return done.stdout.strip() or None
