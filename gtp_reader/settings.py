@@ -47,6 +47,7 @@ class ReaderSettings(BaseModel):
     github_app_id: str | None = None
     github_app_private_key: Annotated[SecretStr, AfterValidator(_private_key)] | None = None
     gtp_github_requests_per_minute: int = Field(600, ge=1)
+    gtp_lookback_days: int = Field(30, ge=1, le=3650)
     _network: Network = PrivateAttr(default_factory=lambda: Network({}))
 
     @property

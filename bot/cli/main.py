@@ -8,7 +8,7 @@ from bot.cli.common import DISTRIBUTION
 from bot.cli.options import help_for
 
 # Each is the command of that name, in the module of that name.
-_SUBCOMMANDS = ("check", "demo", "doctor", "draft", "report", "serve", "status")
+_SUBCOMMANDS = ("check", "demo", "doctor", "draft", "gate", "hook", "init", "report", "serve", "status")
 
 
 class _Subcommands(click.Group):

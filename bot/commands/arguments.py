@@ -3,6 +3,7 @@
 import re
 
 from bot.commands.call import Call, refusal
+from bot.commands.pulls import task_of
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
 from jobs.access import access_of
@@ -23,14 +24,14 @@ async def issue_or_repo(call: Call, verb: str, arguments: list[str]) -> IssueRef
     target = parse_target(first)
     if target is None:
         raise refusal("command.not_an_issue", verb=verb, text=first)
-    if isinstance(target, PullRef):
-        raise refusal("command.is_a_pull", verb=verb, url=target.url)
     number = _NUMBER.fullmatch(" ".join(rest))
     if number and isinstance(target, RepoRef) and isinstance(named := parse_target(f"{target}#{number[1]}"), IssueRef):
         return named
     if any(parse_target(word) not in (None, target) for word in rest):
         raise refusal("command.one_at_a_time", verb=verb)
     nothing_more(verb, [word for word in rest if parse_target(word) != target])
+    if isinstance(target, PullRef):
+        return await task_of(call, target, public=verb in ("watch", "unwatch"))
     return target
 
 

@@ -1,0 +1,33 @@
+"""The task of a pull request, for a channel that may see its repository."""
+
+from bot.commands.call import Call, RefusedError, refusal
+from bot.views.document import paragraph
+from bot.views.lookup import why_unreadable
+from gtp_reader.github.lookup import Finder
+from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.facts import FailureKind, NoStateError, RepoRead
+from gtp_reader.protocol.urls import IssueRef, PullRef
+
+
+async def task_of(call: Call, ref: PullRef, *, public: bool) -> IssueRef:
+    try:
+        issue = await _find(call, ref, public=public)
+    except NoStateError as error:
+        failure = error.failure
+        raise RefusedError(
+            lambda words: [paragraph(words("lookup.unreadable", url=ref.url, why=why_unreadable(words, failure)))]
+        ) from None
+    if issue is None:
+        raise refusal("lookup.no_task", url=ref.url, days=call.services.settings.gtp_lookback_days)
+    return issue
+
+
+async def _find(call: Call, ref: PullRef, *, public: bool) -> IssueRef | None:
+    context = call.services.context
+    source = context.source(Priority.COMMAND, None, context.guard)
+    finder = Finder(context.github, source, call.services.settings.gtp_lookback_days)
+    queue = call.services.read_queue
+    repo, pull = await queue.read(ref.repo, ("pull", ref), lambda: finder.pull(ref))
+    if repo.private and not context.private_in_shared_channels and await call.is_shared(public=public):
+        raise NoStateError(RepoRead(ref.repo.lower()).failure(FailureKind.NOT_FOUND, 404))
+    return await queue.read(ref.repo, ("task", ref), lambda: finder.task_of_pull(repo, pull, counts_outsiders=True))

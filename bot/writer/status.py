@@ -1,0 +1,17 @@
+"""The commit status that a team can require before a merge."""
+
+from urllib.parse import quote
+
+from bot.writer.client import Permission, Writer
+
+CONTEXT = "gtp/merge"
+_LONGEST_DESCRIPTION = 140
+
+
+async def set_status(writer: Writer, repo: str, sha: str, state: str, description: str, url: str) -> None:
+    # GitHub refuses a description with a four-byte character.
+    text = "".join(character for character in description if ord(character) <= 0xFFFF)
+    if len(text) > _LONGEST_DESCRIPTION:
+        text = text[: _LONGEST_DESCRIPTION - 1] + "…"
+    body = {"context": CONTEXT, "state": state, "description": text, "target_url": url}
+    await writer.send("POST", repo, f"/statuses/{quote(sha)}", body, Permission.STATUSES)
