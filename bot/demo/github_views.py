@@ -79,6 +79,7 @@ class RepoView:
             r"/commits/(.+)/status": self._combined_status,
             r"/commits/(.+)/statuses": self._statuses,
             r"/contents/(.*)": self._content,
+            r"/compare/.+\.\.\.(.+)": self._comparison,
         }
         for pattern, route in routes.items():
             if match := re.fullmatch(pattern, path):
@@ -252,6 +253,9 @@ class RepoView:
         states = {statuses[index].state for index in latest.values()}
         state = "failure" if states & {"error", "failure"} else "success" if states == {"success"} else "pending"
         return Listing(list(latest.values()), self._statuses(ref).draw, "statuses", {"state": state, "sha": sha})
+
+    def _comparison(self, sha: str) -> Json:
+        return {"files": [{"filename": path, "status": "modified"} for path in self.repo.diffs.get(sha, [])]}
 
     def _content(self, path: str) -> Json | list[Json]:
         kind = self.repo.contents[self.query.get("ref", "")][path] if path else "dir"

@@ -3,8 +3,14 @@
 from bot.demo.agent import Agent
 from bot.demo.stage import Stage
 from bot.demo.transcript import Transcript
+from bot.views import checks
 from bot.views.buttons import Action
 from bot.views.wording import Words
+from gtp_reader.github.connect import connect
+from gtp_reader.github.source import Source
+from gtp_reader.protocol.drafting import Composed, StartDraft, compose
+from gtp_reader.read import settle
+from gtp_reader.settings import ReaderSettings
 
 STRAY_FILE = "billing/rates.py"
 
@@ -15,6 +21,22 @@ def new_task(stage: Stage, words: Words, title: str) -> Agent:
         "docs": {"text": words.text("demo.help_explains"), "evidence_kind": "artifact"},
     }
     return stage.agent(title=words.text(f"demo.task_{title}")).contract(done_conditions=conditions)
+
+
+async def _prevent(stage: Stage, transcript: Transcript, agent: Agent) -> None:
+    """The check that `gtp post start` makes, on a branch that holds a stray file. The agent then starts a clean one."""
+    words = transcript.words
+    agent.push()
+    agent.repo.diffs[agent.head] = ["src/search.py", "uv.lock"]
+    transcript.narrate(words("demo.prevent", issue=str(agent.ref), branch=agent.branch))
+    draft = StartDraft(agent.branch)
+    now = stage.clock.now()
+    async with connect(ReaderSettings.from_values(stage.settings), clock=stage.clock, transport=stage.github) as client:
+        composed = await settle(Source(client), lambda facts: compose(facts, agent.ref, draft, None, None, now))
+    assert isinstance(composed, Composed)
+    transcript.printed(checks.hazards(words, "post.refused", composed.survey.hazards))
+    transcript.narrate(words("demo.prevented"))
+    agent.push().start()
 
 
 async def tell(stage: Stage, transcript: Transcript) -> None:
@@ -31,7 +53,8 @@ async def tell(stage: Stage, transcript: Transcript) -> None:
     new_task(stage, words, "emails").start()
     stage.clock.advance(hours=3)
     coupons = new_task(stage, words, "coupons").start().open_pull()
-    search = new_task(stage, words, "search").start()
+    search = new_task(stage, words, "search")
+    await _prevent(stage, transcript, search)
     export = new_task(stage, words, "export").start().open_pull()
 
     await scene("ask", f"status {coupons.ref}")

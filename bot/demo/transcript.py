@@ -34,6 +34,10 @@ class Transcript:
     def narrate(self, line: Line) -> None:
         self._add(Entry("narrator", [Paragraph([line])]))
 
+    def printed(self, document: Document) -> None:
+        """What `gtp` prints in the agent's terminal."""
+        self._add(Entry("bot", document, self.words.text("demo.terminal")))
+
     def typed(self, text: str) -> None:
         self._add(Entry("you", [Paragraph([(Span(text, code=True),)])]))
 

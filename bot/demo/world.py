@@ -90,6 +90,8 @@ class Repo:
     archived: bool = False
     # By commit, oldest first.
     statuses: dict[str, list[Status]] = field(default_factory=dict)
+    # By commit: the paths that differ from the default branch.
+    diffs: dict[str, list[str]] = field(default_factory=dict)
 
     def next_number(self) -> int:
         return max((*self.issues, *self.pulls), default=0) + 1

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from bot.views.document import Document, Items, Line, Paragraph, Span, Verbatim, join, paragraph
-from bot.views.wording import Words, safe_url
-from gtp_reader.protocol.recovery import WayKind
+from bot.views.wording import Listed, Words, safe_url
+from gtp_reader.protocol.recovery import Action, WayKind
 from gtp_reader.protocol.vocabulary import FINISHED, NextAction, State
 from jobs.model.card import Card, Condition, Note, WayOut
 
@@ -99,7 +99,7 @@ def ways_out(words: Words, card: Card) -> Document:
         return []
     document: Document = []
     for number, way in enumerate(card.ways, 1):
-        document += [paragraph(way_title(words, way, number, len(card.ways))), _steps(words, way)]
+        document += [paragraph(way_title(words, way, number, len(card.ways))), *_steps(words, way)]
     if card.stop_comment:
         document += [paragraph(words("way.one_stop_only"), words("way.paste")), Verbatim(card.stop_comment)]
     return document
@@ -110,8 +110,15 @@ def way_title(words: Words, way: WayOut, number: int, total: int) -> Line:
     return bold(words("way.choice", number=number, name=name) if total > 1 and way.kind != WayKind.UNTRIED else name)
 
 
-def _steps(words: Words, way: WayOut) -> Items:
-    return Items([words.note(step) for step in way.steps], numbered=way.kind == WayKind.RESTART)
+def is_shortcut(step: Note) -> bool:
+    """Whether it is the command that does all the steps after it."""
+    return step.key in (f"step.{Action.RUN_RESTART}", f"step.{Action.RUN_WIDER_RESTART}")
+
+
+def _steps(words: Words, way: WayOut) -> Document:
+    shortcuts = [paragraph(words.note(step)) for step in way.steps if is_shortcut(step)]
+    lines = [words.note(step) for step in way.steps if not is_shortcut(step)]
+    return [*shortcuts, Items(lines, numbered=way.kind == WayKind.RESTART)]
 
 
 def warnings(words: Words, notes: tuple[Note, ...], omitted: int = 0) -> Document:
@@ -124,6 +131,7 @@ def warnings(words: Words, notes: tuple[Note, ...], omitted: int = 0) -> Documen
 def facts(words: Words, card: Card) -> Paragraph:
     return paragraph(
         words("card.goal", goal=card.goal) if card.goal and card.goal != card.title else None,
+        words("card.scope", paths=Listed(card.scope)) if card.scope else None,
         words("card.branch", branch=card.branch) if card.branch else None,
         words("card.pull", url=card.pull_url) if card.pull_url else None,
     )

@@ -4,14 +4,19 @@ from collections.abc import Sequence
 
 from bot.views import card
 from bot.views.card import bold, tokens
-from bot.views.document import Document, Line, join, paragraph
+from bot.views.document import Document, Items, Line, join, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.carrier import MARKER, Carrier, has_marker, near_miss
+from gtp_reader.protocol.drafting import CannotDraftError
+from gtp_reader.protocol.facts import Failure
+from gtp_reader.protocol.hazards import Hazard
 from gtp_reader.protocol.preflight import Preflight, Projection
 from gtp_reader.protocol.records import RecordError
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.vocabulary import State
-from jobs.model.card import WHOLE, make_card
+from jobs.model.card import WHOLE, Clipper, Note, make_card
+
+CLIP = Clipper(most_items=30)
 
 
 def explain(words: Words, error: RecordError) -> Line:
@@ -88,3 +93,31 @@ def _warnings(words: Words, item: Projection) -> Document:
 def preflight(words: Words, names: Sequence[str], bodies: Sequence[str], result: Preflight) -> Document:
     drafts = enumerate(zip(names, bodies, strict=True))
     return [block for index, (name, body) in drafts for block in projection(words, name, body, result, index)]
+
+
+def obstacle_notes(error: CannotDraftError) -> list[Note]:
+    return [CLIP.note(f"obstacle.{obstacle}", details) for obstacle, details in error.obstacles]
+
+
+def hazard_note(hazard: Hazard) -> Note:
+    return CLIP.note(f"hazard.{hazard.risk}", hazard.details)
+
+
+def unreadable(words: Words, failure: Failure) -> list[Line]:
+    note = CLIP.failure(failure)
+    return [words.note(note), card.remedy(words, note)]
+
+
+def hazards(words: Words, heading: str, found: Sequence[Hazard]) -> Document:
+    lines = [words.note(hazard_note(hazard)) for hazard in found]
+    return [paragraph(bold(words(heading))), Items(lines)] if lines else []
+
+
+def gaps(words: Words, failures: Sequence[Failure]) -> Document:
+    lines = list(dict.fromkeys(words.note(CLIP.failure(failure)) for failure in failures))
+    return [paragraph(words("post.gaps")), Items(lines)] if lines else []
+
+
+def remarks(words: Words, result: Preflight) -> Document:
+    """The advisories for a single draft."""
+    return _warnings(words, result.projections[0])

@@ -151,9 +151,12 @@ def _recovery(words: Words, recovery: Recovery) -> Json:
     steps = []
     for number, way in enumerate(map(WHOLE.way, recovery.ways), 1):
         title = plain(card_view.way_title(words, way, number, len(recovery.ways)))
-        for index, step in enumerate(way.steps, 1):
-            key = "json.numbered_step" if len(way.steps) > 1 else "json.step"
-            steps.append(words.text(key, way=title, index=index, total=len(way.steps), step=words.note(step)))
+        shortcuts = [step for step in way.steps if card_view.is_shortcut(step)]
+        by_hand = [step for step in way.steps if step not in shortcuts]
+        steps += [words.text("json.step", way=title, step=words.note(step)) for step in shortcuts]
+        for index, step in enumerate(by_hand, 1):
+            key = "json.numbered_step" if len(by_hand) > 1 else "json.step"
+            steps.append(words.text(key, way=title, index=index, total=len(by_hand), step=words.note(step)))
     if recovery.stop_comment:
         steps.append(words.text("way.one_stop_only"))
     return {"steps": steps, "stop_comment": recovery.stop_comment}

@@ -75,6 +75,10 @@ class Writer:
     async def __aexit__(self, *_: object) -> None:
         await self._http.aclose()
 
+    async def let_a_second_pass(self) -> None:
+        """GitHub dates things in whole seconds, and the rules need some of them strictly in order."""
+        await self._clock.sleep(_SECONDS_APART)
+
     async def send(
         self, method: str, repo: str, path: str, body: Mapping[str, object], permission: Permission
     ) -> dict[str, Any]:
@@ -82,7 +86,7 @@ class Writer:
         if self._token is None:
             raise WriteError(Fault.NO_TOKEN, repo, permission)
         if self._has_written:
-            await self._clock.sleep(_SECONDS_APART)
+            await self.let_a_second_pass()
         self._has_written = True
         url = f"{self._api_url}/repos/{path_segments(repo)}{path}"
         try:

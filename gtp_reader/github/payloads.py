@@ -47,15 +47,23 @@ class _Numbered(Payload[T]):
         return "/".join(self.html_url.split("/")[3:5])
 
 
+class _Permissions(_Fields):
+    pull: bool = False
+    push: bool = False
+
+
 class Repository(Payload[facts.Repository]):
     id: int
     full_name: str
     default_branch: Text
     private: bool
     archived: bool = False
+    permissions: _Permissions | None = None
 
     def fact(self) -> facts.Repository:
-        return facts.Repository(self.id, self.full_name, self.default_branch, self.private, self.archived)
+        # An App's token is shown no permission at all, whatever it may do.
+        is_read_only = bool(self.permissions and self.permissions.pull and not self.permissions.push)
+        return facts.Repository(self.id, self.full_name, self.default_branch, self.private, self.archived, is_read_only)
 
 
 class _User(_Fields):
@@ -127,13 +135,32 @@ class Comment(Payload[facts.Comment]):
             text=(self.body or "").encode(),
             near_miss=self.miss,
             author=self.user.login if self.user else None,
-            by_outsider=self._is_by_outsider(),
+            by_outsider=_is_outsider(self.user, self.author_association),
         )
 
-    def _is_by_outsider(self) -> bool:
-        if self.user and self.user.type == "Bot":
-            return False
-        return self.author_association is not None and self.author_association not in _INSIDERS
+
+def _is_outsider(user: _User | None, association: str | None) -> bool:
+    if user and user.type == "Bot":
+        return False
+    return association is not None and association not in _INSIDERS
+
+
+class IssueText(Payload[facts.IssueText]):
+    number: int
+    body: Text | None = None
+    user: _User | None = None
+    author_association: str | None = None
+
+    def fact(self) -> facts.IssueText:
+        return facts.IssueText(self.number, self.body or "", _is_outsider(self.user, self.author_association))
+
+
+class Review(Payload[facts.Review]):
+    user: _User | None = None
+    state: str
+
+    def fact(self) -> facts.Review:
+        return facts.Review(self.user.login if self.user else None, self.state)
 
 
 class _RepositoryId(_Fields):
@@ -187,6 +214,17 @@ class ChangedFile(Payload[facts.ChangedFile]):
         return facts.ChangedFile(self.filename, self.previous_filename, self.status == "removed")
 
 
+class Comparison(Payload[tuple[facts.ChangedFile, ...]]):
+    files: list[ChangedFile] = []
+
+    def fact(self) -> tuple[facts.ChangedFile, ...]:
+        return tuple(file.fact() for file in self.files)
+
+
+class _Suite(_Fields):
+    id: int
+
+
 class CheckRun(Payload[facts.CheckRun]):
     id: int
     name: Text
@@ -194,16 +232,21 @@ class CheckRun(Payload[facts.CheckRun]):
     status: Text
     conclusion: Text | None = None
     completed_at: AwareDatetime | None = None
+    check_suite: _Suite | None = None
 
     def fact(self) -> facts.CheckRun:
-        return facts.CheckRun(self.id, self.name, self.head_sha, self.status, self.conclusion, self.completed_at)
+        suite_id = self.check_suite.id if self.check_suite else None
+        return facts.CheckRun(
+            self.id, self.name, self.head_sha, self.status, self.conclusion, self.completed_at, suite_id
+        )
 
 
-class CommitStatus(Payload[str]):
+class CommitStatus(Payload[tuple[str, str]]):
     context: Text
+    state: str = "pending"
 
-    def fact(self) -> str:
-        return self.context
+    def fact(self) -> tuple[str, str]:
+        return self.context, self.state
 
 
 class _Commit(_Fields):
@@ -218,7 +261,7 @@ class GitRef(Payload[tuple[str, str]]):
         return self.ref.removeprefix("refs/heads/"), self.object.sha
 
 
-class Content(Payload[bool]):
+class Content(Payload[str]):
     type: str
 
     @model_validator(mode="before")
@@ -226,5 +269,5 @@ class Content(Payload[bool]):
     def _a_list_is_a_folder(cls, value: Any) -> Any:
         return {"type": "dir"} if isinstance(value, list) else value
 
-    def fact(self) -> bool:
-        return self.type == "file"
+    def fact(self) -> str:
+        return self.type

@@ -89,8 +89,16 @@ class Source:
                 return tuple(pulls[number] for number in sorted(pulls, reverse=True))
             case facts.CommentsRead():  # a comment can show on two pages while the list shifts
                 return tuple({comment.id: comment for comment in items}.values())
-            case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead() | facts.CommitStatusesRead():
+            case facts.FilesRead() | facts.BlockersRead() | facts.CommitChecksRead():
                 return tuple(items)
+            case facts.ReviewsRead() | facts.StatusResultsRead() | facts.OpenIssuesRead():
+                return tuple(items)
+            case facts.CommitStatusesRead() | facts.BranchNamesRead():
+                return tuple(name for name, _ in items)
+            case facts.ArtifactRead():
+                return items[0] == "file"
+            case facts.FolderRead():
+                return items[0] == "dir"
         return items[0]
 
     def _endpoint(self, read: Read[Any]) -> Endpoint[Any]:
@@ -110,7 +118,7 @@ class Source:
                 return at(path, payloads.Comment, pages, too_long=FailureKind.TOO_MANY_COMMENTS)
             case facts.BlockersRead():
                 return at(f"/issues/{read.number}/dependencies/blocked_by", payloads.Issue, 1)
-            case facts.BranchRead():
+            case facts.BranchRead() | facts.BranchNamesRead():
                 # Unlike `git/ref`, this answers a missing branch with a list that can be revalidated for free.
                 return at(f"/git/matching-refs/heads/{path_segments(read.branch)}", payloads.GitRef, 30, is_paged=False)
             case facts.BranchPullsRead():
@@ -124,9 +132,15 @@ class Source:
                 return at(f"/check-runs/{read.id}", payloads.CheckRun)
             case facts.CommitChecksRead():
                 return at(f"/commits/{quote(read.sha)}/check-runs", payloads.CheckRun, 10, list_key="check_runs")
-            case facts.CommitStatusesRead():
+            case facts.CommitStatusesRead() | facts.StatusResultsRead():
                 return at(f"/commits/{quote(read.sha)}/status", payloads.CommitStatus, 1, list_key="statuses")
-            case facts.ArtifactRead():
+            case facts.ReviewsRead():
+                return at(f"/pulls/{read.number}/reviews", payloads.Review, 10)
+            case facts.DiffRead():
+                return at(f"/compare/{path_segments(read.base)}...{path_segments(read.head)}", payloads.Comparison)
+            case facts.OpenIssuesRead():
+                return at("/issues", payloads.IssueText, 30, query={"since": f"{read.since:%Y-%m-%dT%H:%M:%SZ}"})
+            case facts.ArtifactRead() | facts.FolderRead():
                 return at(
                     f"/contents/{path_segments(read.path)}", payloads.Content, query={"ref": read.sha}, accept=_OBJECT
                 )

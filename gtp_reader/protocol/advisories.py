@@ -33,6 +33,7 @@ class Concern(StrEnum):
     ISSUE_STILL_OPEN = "out_of_step.issue_open"
     ISSUE_CLOSED = "out_of_step.issue_closed"
     PULL_CLOSED = "out_of_step.pull_closed"
+    PULL_STILL_OPEN = "out_of_step.pull_open"
     MERGE_WOULD_HALT = "about_to_halt.merge"
     PUSH_WOULD_HALT = "about_to_halt.push"
     MISTYPED_MARKER = "near_miss.mistyped_marker"
@@ -73,6 +74,7 @@ def _advisories(facts: Facts, task: Task, verdict: Verdict, thorough: bool) -> l
     if verdict.state is None:
         return found
     found += [*_about_to_halt(task, verdict), *_out_of_step(task, verdict), *_weak_evidence(facts, task, verdict)]
+    found += _left_open(facts, task, verdict)
     found += _spelling_that_the_other_reader_refuses(task)
     if verdict.state is State.STOPPED and task.history.holds_version_1_1:
         found.append(Advisory(Concern.VERSION_1_1))
@@ -134,6 +136,16 @@ def _out_of_step(task: Task, verdict: Verdict) -> Iterator[Advisory]:
         yield Advisory(Concern.ISSUE_CLOSED, (task.ref.url,), needs_a_person=under_way)
     if pull and not pull.is_open and not pull.merged_at:
         yield Advisory(Concern.PULL_CLOSED, (pull.ref.url,), needs_a_person=under_way)
+
+
+def _left_open(facts: Facts, task: Task, verdict: Verdict) -> list[Advisory]:
+    if verdict.state is not State.STOPPED or not task.history.start or task.on_default_branch:
+        return []
+    # A later pull request is not this task's: its branch has been used again.
+    stopped_at = verdict.reached_at or task.start.posted_at
+    pulls = [pull for pull in facts.peek(task.pulls_read) or () if pull.is_open and pull.created_at < stopped_at]
+    ours = [pull for pull in pulls if pull.head_repo_id == task.repo.id]
+    return [Advisory(Concern.PULL_STILL_OPEN, (pull.ref.url,)) for pull in ours[:_MOST_OF_A_KIND]]
 
 
 def _weak_evidence(facts: Facts, task: Task, verdict: Verdict) -> Iterator[Advisory]:

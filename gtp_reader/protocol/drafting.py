@@ -1,10 +1,14 @@
 """Build a record from what a person gives and what GitHub knows. Preflight judges the result."""
 
+import hashlib
+import json
 import re
+import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from enum import StrEnum, auto
+from typing import Any
 from urllib.parse import unquote
 
 from gtp_reader.protocol.carrier import format_carrier
@@ -22,6 +26,8 @@ from gtp_reader.protocol.facts import (
     NoStateError,
     Pull,
 )
+from gtp_reader.protocol.hazards import Survey, survey
+from gtp_reader.protocol.history import Entry
 from gtp_reader.protocol.preflight import Preflight, preflight
 from gtp_reader.protocol.records import Contract
 from gtp_reader.protocol.task import Task, load_task
@@ -217,19 +223,55 @@ def _pull_to_claim(facts: Facts, task: Task) -> Pull:
 Draft = ContractDraft | StartDraft | DoneDraft | StopDraft
 
 
+@dataclass(frozen=True)
+class Composed:
+    """The comment, and what posting it would give."""
+
+    # As it is before the comment is posted.
+    task: Task
+    body: str
+    result: Preflight
+    survey: Survey
+    # The URL of a record that counts and says the same.
+    twin_url: str | None
+
+
 def compose(
-    facts: Facts, ref: IssueRef, draft: Draft, record_id: str, summary: str | None, now: datetime
-) -> tuple[str, Preflight] | CannotDraftError | Failure:
-    """The comment with what posting it would give; or what is missing; or what could not be read."""
+    facts: Facts, ref: IssueRef, draft: Draft, record_id: str | None, summary: str | None, now: datetime
+) -> Composed | CannotDraftError | Failure:
+    """Or what is missing, or what could not be read."""
     try:
-        fields = draft.fields(facts, load_task(facts, ref))
+        task = load_task(facts, ref)
+        fields = draft.fields(facts, task)
     except CannotDraftError as error:
         return error
     except NoStateError as error:
         return error.failure
+    body = comment_for(fields, record_id or steady_id(task, fields), summary)
+    result = preflight(facts, ref, [body], now, draft.predecessor if isinstance(draft, ContractDraft) else None)
+    carrier = result.projections[0].carrier
+    found = survey(facts, task, carrier.record) if carrier and carrier.record else Survey()
+    return Composed(task, body, result, found, _twin_url(task, fields))
+
+
+def comment_for(fields: Fields, record_id: str, summary: str | None = None) -> str:
     record = {"gtp": "1.0", "type": fields["type"], "id": record_id} | fields
-    body = format_carrier(record, summary or _usual_summary(fields))
-    return body, preflight(facts, ref, [body], now, draft.predecessor if isinstance(draft, ContractDraft) else None)
+    return format_carrier(record, summary or _usual_summary(fields))
+
+
+def steady_id(task: Task, fields: Fields) -> str:
+    """The same for two runs that see the same history, so that a second post is only a repeat."""
+    newest = max((comment.id for comment in task.history.carriers), default=0)
+    seed = json.dumps([task.repo.id, task.ref.number, newest, fields], sort_keys=True)
+    return str(uuid.UUID(bytes=hashlib.sha256(seed.encode()).digest()[:16], version=4))
+
+
+def _twin_url(task: Task, fields: Fields) -> str | None:
+    history = task.history
+    entries: list[Entry[Any]] = [*history.contracts.values(), *history.starts.values(), *history.dones.values()]
+    entries += [history.stop] if history.stop else []
+    twins = (entry for entry in entries if entry.record.model_dump(mode="json", exclude={"gtp", "id"}) == fields)
+    return next((entry.url for entry in twins), None)
 
 
 def _usual_summary(fields: Fields) -> str:

@@ -4,7 +4,7 @@ A field marked `compare=False` may move without spoiling a snapshot.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import StrEnum, auto
 from functools import cached_property
@@ -18,6 +18,9 @@ from gtp_reader.protocol.urls import WEB, ArtifactRef, CheckRef, IssueRef, PullR
 
 T = TypeVar("T")
 
+# GitHub lists no more in a comparison.
+MOST_DIFF_FILES = 300
+
 
 @dataclass(frozen=True, slots=True)
 class Repository:
@@ -26,6 +29,8 @@ class Repository:
     default_branch: str
     private: bool
     archived: bool = False
+    # GitHub says that whoever asked may read it, but not push.
+    is_read_only: bool = field(default=False, compare=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -103,6 +108,20 @@ class CheckRun:
     status: str
     conclusion: str | None
     completed_at: datetime | None
+    suite_id: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    author: str | None
+    state: str
+
+
+@dataclass(frozen=True, slots=True)
+class IssueText:
+    number: int
+    body: str
+    by_outsider: bool
 
 
 class FailureKind(StrEnum):
@@ -275,6 +294,55 @@ class ArtifactRead(Read[bool]):
         return ArtifactRef(self.repo, self.sha, self.path).url
 
 
+@dataclass(frozen=True)
+class FolderRead(Read[bool]):
+    """Whether the path is a folder at that commit."""
+
+    sha: str
+    path: str
+    subject = "artifact"
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class DiffRead(Read[tuple[ChangedFile, ...]]):
+    """The files that a pull request from `head` to `base` would show, up to MOST_DIFF_FILES."""
+
+    base: str
+    head: str
+    subject = "branch"
+    in_snapshot = False
+
+
+class BranchNamesRead(_AboutBranch[tuple[str, ...]]):
+    """The branches whose names begin with this one's."""
+
+    subject = "branch"
+    in_snapshot = False
+
+
+class ReviewsRead(_AboutPull[tuple[Review, ...]]):
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class StatusResultsRead(Read[tuple[tuple[str, str], ...]]):
+    """The name and state of each of a commit's statuses."""
+
+    sha: str
+    subject = "check"
+    in_snapshot = False
+
+
+@dataclass(frozen=True)
+class OpenIssuesRead(Read[tuple[IssueText, ...]]):
+    """The open issues that have changed since then."""
+
+    since: datetime
+    subject = "issue"
+    in_snapshot = False
+
+
 class NotReadYetError(Exception):
     """The rules need a fact that has not been fetched. `Facts.wanted` names it."""
 
@@ -292,8 +360,12 @@ class Facts:
     wanted: set[Read[Any]] = field(default_factory=set)
     relied_on: set[Read[Any]] = field(default_factory=set)
     supposed: Mapping[Read[Any], object] = field(default_factory=dict)
+    # Answers about what does not exist yet, so that GitHub is not asked.
+    invented: Mapping[Read[Any], object] = field(default_factory=dict)
 
     def need(self, read: Read[T]) -> T:
+        if read in self.invented:
+            return cast(T, self.supposed.get(read, self.invented[read]))
         self.wanted.add(read)
         if read not in self.known:
             raise NotReadYetError
@@ -310,16 +382,19 @@ class Facts:
     def attempt(self, rule: Callable[["Facts"], T]) -> T | None:
         """Apply a rule that no verdict depends on. None if a fact that it needs is absent or failed."""
         try:
-            return rule(Facts(self.known, self.wanted, set(), self.supposed))
+            return rule(replace(self, relied_on=set()))
         except (NotReadYetError, NoStateError):
             return None
 
     def supposing(self, changes: Mapping[Read[Any], object]) -> "Facts":
-        return Facts(self.known, self.wanted, self.relied_on, {**self.supposed, **changes})
+        return replace(self, supposed={**self.supposed, **changes})
+
+    def inventing(self, answers: Mapping[Read[Any], object]) -> "Facts":
+        return replace(self, invented={**self.invented, **answers})
 
     def moment_after(self, now: datetime) -> datetime:
         """When a comment posted `now` would be dated: after all that was read, even if this clock is behind."""
-        values = [*self.known.values(), *self.supposed.values()]
+        values = [*self.known.values(), *self.supposed.values(), *self.invented.values()]
         items = [item for value in values for item in (value if isinstance(value, tuple) else (value,))]
         times = [at for item in items for name in _EVENT_TIMES if (at := getattr(item, name, None))]
         return max([now.replace(microsecond=0), *(at + timedelta(seconds=1) for at in times)])

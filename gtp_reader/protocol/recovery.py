@@ -30,8 +30,10 @@ class WayKind(StrEnum):
 
 class Action(StrEnum):
     REMOVE_FILES = auto()
-    RESET_BRANCH = auto()
+    SAVE_AND_RESET = auto()
     SAME_CHECK_PASSES = auto()
+    RUN_RESTART = auto()
+    RUN_WIDER_RESTART = auto()
     OPEN_ISSUE = auto()
     POST_SUPERSEDED = auto()
     CLOSE_PULL = auto()
@@ -66,7 +68,7 @@ class Way:
 
 @dataclass(frozen=True, slots=True)
 class Recovery:
-    """Alternatives, the cheapest first."""
+    """Alternatives, the best first."""
 
     ways: tuple[Way, ...]
     stop_comment: str | None = None
@@ -91,7 +93,10 @@ def plan_recovery(facts: Facts, verdict: Verdict, now: datetime) -> Recovery | N
     comment = _abandoning_stop(task)
     trial = facts.attempt(lambda aside: judge_task(*with_comment(aside, task, comment, now)))
     if trial and trial.state is State.STOPPED:
-        return Recovery((*fixes, *_stops(facts, task, verdict)), comment)
+        first, second = _stops(facts, task, verdict)
+        if problem.cause is Cause.PUSHED_AFTER_DONE:  # the fix takes away commits that somebody wanted
+            return Recovery((first, *fixes, second), comment)
+        return Recovery((*fixes, first, second), comment)
     if trial and trial.state is State.HALT:
         return Recovery((Way(WayKind.NOTHING, (Step(Action.REACHED_DONE), Step(Action.CONTINUE_ELSEWHERE))),))
     return Recovery((*fixes, Way(WayKind.UNTRIED, (Step(Action.ASK_AGAIN),))))
@@ -114,7 +119,8 @@ def _cheap_fix(facts: Facts, task: Task, verdict: Verdict) -> Step | None:
         changes = _without_strays(facts, task, pull.ref.number, pull.head_sha)
     elif problem.cause is Cause.PUSHED_AFTER_DONE and pull.is_open:
         sha = str(problem.details["claimed_sha"])
-        step = Step(Action.RESET_BRANCH, {"branch": task.branch, "sha": sha})
+        saved = f"{task.branch}-saved-{pull.head_sha[:7]}"
+        step = Step(Action.SAVE_AND_RESET, {"branch": task.branch, "sha": sha, "head": pull.head_sha, "saved": saved})
         changes = _without_strays(facts, task, pull.ref.number, sha)
     elif problem.cause is Cause.CHECK_FAILED:
         step = Step(Action.SAME_CHECK_PASSES, {"check_url": problem.urls[1]})
@@ -165,28 +171,36 @@ def _restart(task: Task, verdict: Verdict, closing: list[Step]) -> tuple[Step, .
     assert verdict.problem
     old: Details = {"issue": str(task.ref)}
     if paths := verdict.problem.details.get("paths"):
-        contract = Step(Action.WIDEN_CONTRACT, old | {"paths": _covering(tuple(paths))})
+        wider = old | {"paths": covering(tuple(paths))}
+        command = Step(Action.RUN_WIDER_RESTART, wider)
+        contract = Step(Action.WIDEN_CONTRACT, wider)
     else:
+        command = Step(Action.RUN_RESTART, old)
         contract = Step(Action.CARRY_CONTRACT if task.history.contract else Action.NEW_CONTRACT, old)
     return (
+        *([command] if task.history.contract else []),
         Step(Action.OPEN_ISSUE, {"repo": task.repo.name}),
         Step(Action.POST_SUPERSEDED, old),
         *closing,
         contract,
-        Step(Action.NEW_START, {"branch": _fresh_branch(task)}),
+        Step(Action.NEW_START, {"branch": fresh_branch(task)}),
         Step(Action.NEW_PULL),
     )
 
 
-def _covering(paths: tuple[str, ...]) -> tuple[str, ...]:
+def covering(paths: tuple[str, ...]) -> tuple[str, ...]:
     """A few scope entries that cover the paths: the paths themselves, else their top folders, else everything."""
     tops = tuple(dict.fromkeys("".join(path.partition("/")[:2]) for path in paths))
     return next((entries for entries in (paths, tops) if len(entries) <= 3 and all(map(is_path, entries))), (".",))
 
 
-def _fresh_branch(task: Task) -> str:
+def fresh_branch(task: Task) -> str:
     if not task.history.start or task.on_default_branch:
         return f"task-{task.ref.number}-retry"
-    if match := re.fullmatch(r"(.*-retry)([0-9]{0,4})", task.branch):
+    return next_branch(task.branch)
+
+
+def next_branch(branch: str) -> str:
+    if match := re.fullmatch(r"(.*-retry)([0-9]{0,4})", branch):
         return f"{match[1]}{int(match[2] or 1) + 1}"
-    return f"{task.branch}-retry"
+    return f"{branch}-retry"

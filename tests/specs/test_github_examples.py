@@ -40,4 +40,4 @@ def test_a_commits_check_runs_become_facts():
 
 def test_content_as_an_object_tells_a_file_from_a_folder():
     examples = Operation("GET", f"{REPO}/contents/docs").examples(media_type="application/vnd.github.object")
-    assert [payloads.Content.model_validate(example).fact() for example in examples] == [True, False]
+    assert [payloads.Content.model_validate(example).fact() for example in examples] == ["file", "dir"]

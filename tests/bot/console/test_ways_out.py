@@ -31,7 +31,9 @@ class Follower:
 
     def do(self, step):
         agent = self.agent
-        if command := re.search(r"`(gtp draft|git push) ([^`]*)`", step):
+        if "By hand:" in step:
+            return
+        if command := re.search(r"`(gtp draft|git fetch) ([^`]*)`", step):
             self.run(command[1], shlex.split(command[2]), step)
         elif "open a new issue" in step:
             self.new = agent.successor()
@@ -47,7 +49,9 @@ class Follower:
             agent.remove_files(*re.findall(r"`([^`]+)`", re.search("Take (.*) out of", step)[1]))
 
     def run(self, program, arguments, step):
-        if program == "git push":
+        if program == "git fetch":
+            saving = next(argument for argument in arguments if ":refs/heads/" in argument)
+            assert saving.startswith(self.agent.head)
             sha, _, branch = arguments[-1].partition(":")
             assert branch == self.agent.branch
             self.agent.force_push(sha)
@@ -104,8 +108,14 @@ def test_the_offered_stop_ends_the_task_even_if_two_people_paste_it(gtp, world, 
 @pytest.mark.parametrize("name", BROKEN)
 def test_a_cheaper_way_comes_first_where_there_is_one(gtp, world, name):
     follower = Follower(gtp, BROKEN[name](world))
-    assert (FIX in follower.recovery["steps"][0]) == bool(follower.steps(FIX)) == (name in FIXABLE)
+    assert bool(follower.steps(FIX)) == (name in FIXABLE)
+    assert (FIX in follower.recovery["steps"][0]) == (name in FIXABLE - {"pushed after Done"})
     assert name not in FIXABLE or follower.follow(FIX) == "in_progress"
+
+
+def test_after_a_late_push_the_first_advice_keeps_the_commits(gtp, world):
+    agent = play([*OPEN, "done", "push"], world)
+    assert f"`gtp restart {agent.ref}`" in gtp.status(agent)["recovery"]["steps"][0]
 
 
 @pytest.mark.parametrize(

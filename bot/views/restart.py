@@ -1,0 +1,29 @@
+"""A restart's plan."""
+
+from bot.views.card import bold
+from bot.views.document import Document, Items, Line, paragraph
+from bot.views.wording import Words
+from gtp_reader.protocol.restart import Plan
+
+
+def steps(words: Words, plan: Plan) -> list[Line]:
+    """Those that are still to do."""
+    lines = []
+    if plan.successor is None:
+        lines.append(words("restart.plan.issue", title=plan.old.issue.title))
+    if plan.needs_stop:
+        lines.append(words("restart.plan.stop", url=plan.old.ref.url))
+    lines += [words("restart.plan.close", url=pull.ref.url) for pull in plan.pulls_to_close]
+    if plan.contract:
+        lines.append(words("restart.plan.contract"))
+    if plan.needs_branch:
+        lines.append(words("restart.plan.branch", branch=plan.branch, sha=plan.head))
+    if plan.needs_start:
+        lines.append(words("restart.plan.start", branch=plan.branch))
+    if plan.files:
+        lines.append(words("restart.plan.pull", branch=plan.branch, base=plan.base))
+    return lines
+
+
+def preview(words: Words, plan: Plan) -> Document:
+    return [paragraph(bold(words("restart.dry_run"))), Items(steps(words, plan), numbered=True)]

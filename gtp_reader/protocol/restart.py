@@ -1,0 +1,209 @@
+"""What a restart still has to do. It is worked out from GitHub alone, so a second run goes on where one failed."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+from gtp_reader.protocol.drafting import ContractDraft, Fields
+from gtp_reader.protocol.facts import (
+    BranchNamesRead,
+    BranchPullsRead,
+    BranchRead,
+    ChangedFile,
+    DiffRead,
+    Facts,
+    FailureKind,
+    FilesRead,
+    NoStateError,
+    OpenIssuesRead,
+    Pull,
+)
+from gtp_reader.protocol.recovery import fresh_branch, next_branch
+from gtp_reader.protocol.task import Task, load_task
+from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import Details
+
+_MOST_NAMES_TRIED = 10
+# git-check-ref-format(1)
+_NOT_A_BRANCH = re.compile(r"[\x00-\x20\x7f~^:?*\[\\]|\.\.|@\{|//|(^|/)\.|\.lock(/|$)|^[-/]|[/.]$|^refs/|^(@|HEAD|)$")
+
+
+class Refusal(StrEnum):
+    ARCHIVED = auto()
+    OTHER_VERSION = auto()
+    NO_CONTRACT = auto()
+    ABANDONED = auto()
+    ENDED = auto()
+    BAD_BRANCH = auto()
+    BRANCH_TAKEN = auto()
+    BAD_SCOPE = auto()
+    OUT_OF_SCOPE = auto()
+    SUCCESSOR_MOVED_ON = auto()
+    WOULD_HALT = auto()
+
+
+class CannotRestartError(Exception):
+    def __init__(self, refusal: Refusal, **details: str | tuple[str, ...]) -> None:
+        self.refusal = refusal
+        self.details: Details = details
+
+
+@dataclass(frozen=True)
+class Wishes:
+    added_scope: Sequence[str] = ()
+    dropped: Sequence[str] = ()
+    branch: str | None = None
+
+
+@dataclass(frozen=True)
+class Plan:
+    old: Task
+    # None until it has been opened.
+    successor: Task | None
+    pulls_to_close: tuple[Pull, ...]
+    # None if the successor has one.
+    contract: Fields | None
+    branch: str
+    base: str
+    head: str
+    needs_branch: bool
+    # What the new pull request will show. None is opened if this is empty.
+    files: tuple[ChangedFile, ...]
+    old_pull: Pull | None
+
+    @property
+    def needs_stop(self) -> bool:
+        return self.old.history.stop is None
+
+    @property
+    def needs_start(self) -> bool:
+        return not (self.successor and self.successor.history.start)
+
+
+def successor_mark(old: Task) -> str:
+    """In the new issue's text. Until the Stop is posted, nothing else ties the two together."""
+    return f"<!-- gtp-restart-of: {old.repo.id}/{old.ref.number} -->"
+
+
+def plan_restart(facts: Facts, ref: IssueRef, wishes: Wishes) -> Plan:
+    """Raises CannotRestartError, CannotDraftError or NoStateError."""
+    old = load_task(facts, ref)
+    _require_restartable(old)
+    name = old.repo.name
+    old_branch = _branch_of(old)
+    pulls = _pulls_from(facts, old, old_branch) if old_branch else []
+    old_pull = max(pulls, key=lambda pull: (pull.is_open, pull.ref.number), default=None)
+    successor = _successor(facts, old)
+    base = _base(facts, old, old_pull)
+    if successor and successor.history.start:
+        branch = successor.branch
+        head = facts.need(BranchRead(name, branch)) or _head(facts, old, old_branch, old_pull, base)
+    else:
+        head = _head(facts, old, old_branch, old_pull, base)
+        branch = _new_branch(facts, old, head, wishes.branch)
+    has_pull = bool(facts.need(BranchPullsRead(name, branch)))
+    draft = ContractDraft(added_scope=wishes.added_scope, dropped=wishes.dropped, predecessor=old.ref)
+    return Plan(
+        old=old,
+        successor=successor,
+        pulls_to_close=tuple(pull for pull in pulls if pull.is_open and old_branch != branch),
+        contract=None if successor and successor.history.contract else draft.fields(facts, old),
+        branch=branch,
+        base=base,
+        head=head,
+        needs_branch=not has_pull and facts.need(BranchRead(name, branch)) is None,
+        files=() if has_pull else _files(facts, old, old_pull, base, head),
+        old_pull=old_pull,
+    )
+
+
+def _require_restartable(old: Task) -> None:
+    history = old.history
+    if old.repo.archived:
+        raise CannotRestartError(Refusal.ARCHIVED)
+    if history.holds_version_1_1:
+        raise CannotRestartError(Refusal.OTHER_VERSION)
+    if history.stop and history.stop.record.successor is None:
+        raise CannotRestartError(Refusal.ABANDONED, issue=str(old.ref))
+    if history.contract is None:
+        raise CannotRestartError(Refusal.NO_CONTRACT, issue=str(old.ref))
+
+
+def _branch_of(old: Task) -> str | None:
+    """Where the work is, even if the Start that names it is not bound."""
+    start = old.history.start or next(iter(old.history.starts.values()), None)
+    return start.record.branch if start and start.record.branch != old.repo.default_branch else None
+
+
+def _pulls_from(facts: Facts, old: Task, branch: str) -> list[Pull]:
+    pulls = facts.need(BranchPullsRead(old.repo.name, branch))
+    stop = old.history.stop
+    ours = [pull for pull in pulls if pull.head_repo_id == old.repo.id]
+    return [pull for pull in ours if stop is None or pull.created_at <= stop.posted_at]
+
+
+def _successor(facts: Facts, old: Task) -> Task | None:
+    stop = old.history.stop
+    if stop and stop.record.successor:
+        return load_task(facts, stop.record.successor)
+    since = old.history.carriers[0].created_at
+    mark = successor_mark(old)
+    rows = facts.need(OpenIssuesRead(old.repo.name, since))
+    numbers = [row.number for row in rows if mark in row.body and not row.by_outsider]
+    return load_task(facts, IssueRef(old.repo.name, min(numbers))) if numbers else None
+
+
+def _base(facts: Facts, old: Task, old_pull: Pull | None) -> str:
+    if old_pull and facts.need(BranchRead(old.repo.name, old_pull.base_ref)):
+        return old_pull.base_ref
+    return old.repo.default_branch
+
+
+def _head(facts: Facts, old: Task, branch: str | None, old_pull: Pull | None, base: str) -> str:
+    """The newest work that is not merged, else the base."""
+    sha = facts.need(BranchRead(old.repo.name, branch)) if branch else None
+    sha = sha or (old_pull.head_sha if old_pull else None)
+    is_merged = old_pull and old_pull.merged_at and old_pull.head_sha == sha
+    if sha and not is_merged:
+        return sha
+    read = BranchRead(old.repo.name, base)
+    if sha := facts.need(read):
+        return sha
+    raise NoStateError(read.failure(FailureKind.BRANCH_MISSING, 404))
+
+
+def _new_branch(facts: Facts, old: Task, head: str, wished: str | None) -> str:
+    if wished is not None and _NOT_A_BRANCH.search(wished):
+        raise CannotRestartError(Refusal.BAD_BRANCH, branch=wished)
+    branch = wished or fresh_branch(old)
+    if _NOT_A_BRANCH.search(branch):
+        branch = f"task-{old.ref.number}-retry"
+    for _ in range(_MOST_NAMES_TRIED):
+        if _is_free(facts, old, branch, head):
+            return branch
+        if wished:
+            break
+        branch = next_branch(branch)
+    raise CannotRestartError(Refusal.BRANCH_TAKEN, branch=branch)
+
+
+def _is_free(facts: Facts, old: Task, branch: str, head: str) -> bool:
+    """A branch at `head` that never had a pull request is taken for the one that an earlier run made."""
+    name = old.repo.name
+    if branch in (old.repo.default_branch, _branch_of(old)):
+        return False
+    # Git keeps branches like files, so `a` and `a/b` cannot both exist.
+    above = [branch[:index] for index, character in enumerate(branch) if character == "/"]
+    if any(facts.need(BranchRead(name, other)) for other in above):
+        return False
+    if any(other.startswith(f"{branch}/") for other in facts.need(BranchNamesRead(name, branch))):
+        return False
+    return facts.need(BranchRead(name, branch)) in (None, head) and not facts.need(BranchPullsRead(name, branch))
+
+
+def _files(facts: Facts, old: Task, old_pull: Pull | None, base: str, head: str) -> tuple[ChangedFile, ...]:
+    # A pull request lists ten times as many files as a comparison.
+    if old_pull and not old_pull.merged_at and (old_pull.head_sha, old_pull.base_ref) == (head, base):
+        return facts.need(FilesRead(old.repo.name, old_pull.ref.number))
+    return facts.need(DiffRead(old.repo.name, base, head))

@@ -1,0 +1,18 @@
+from functools import partial
+
+import pytest
+
+from bot.writer import client
+from gtp_reader.clock import Clock
+from gtp_reader.github import connect
+from tests.support.forge import Forge
+
+
+@pytest.fixture
+def forge(gtp, world, monkeypatch):
+    """Makes `gtp` talk to a GitHub that takes writes."""
+    forge = Forge(world)
+    monkeypatch.setattr(connect, "connect", partial(connect.connect, transport=forge))
+    monkeypatch.setattr(client, "open_http", partial(connect.open_http, transport=forge))
+    monkeypatch.setattr(Clock, "sleep", lambda _, seconds: world.clock.sleep(seconds))
+    return forge
