@@ -5,7 +5,7 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from gtp_reader.protocol.carrier import format_carrier, has_marker, parse_carrier
-from gtp_reader.protocol.drafting import ContractDraft, DoneDraft, StartDraft, StopDraft, compose
+from gtp_reader.protocol.drafting import Composed, ContractDraft, DoneDraft, StartDraft, StopDraft, compose
 from gtp_reader.protocol.preflight import preflight
 from tests.support.histories import ACTS, RECORDS, histories, play
 from tests.support.reading import apply, report
@@ -130,5 +130,5 @@ def test_a_drafted_record_never_halts_its_task(history, kind):
     result = apply(
         agent.world, lambda facts: compose(facts, agent.ref, draft, record_id, None, agent.world.clock.now())
     )
-    assume(isinstance(result, tuple) and result[1].is_accepted)
-    assert report(agent.say(result[0])).verdict.state not in ("halt", None)
+    assume(isinstance(result, Composed) and result.result.is_accepted)
+    assert report(agent.say(result.body)).verdict.state not in ("halt", None)
