@@ -26,7 +26,7 @@ from gtp_reader.protocol.vocabulary import Details
 T = TypeVar("T")
 
 # The gate's commit status, and its workflow's job. Both wait for the Done.
-_THE_GATE = frozenset({"gtp/merge", "gtp gate"})
+_THE_GATE = frozenset({"gtp/merge", "gtp-gate"})
 _FAILED = frozenset({"failure", "error", "timed_out", "startup_failure", "action_required"})
 # A review that only comments leaves its author's earlier decision standing.
 _DECISIONS = frozenset({"APPROVED", "CHANGES_REQUESTED", "DISMISSED"})
