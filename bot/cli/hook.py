@@ -14,6 +14,7 @@ from bot.cli.options import help_for
 from bot.views.document import Line, paragraph
 from bot.views.lookup import why_unreadable
 from bot.views.terminal import show
+from bot.views.wording import Listed
 from gtp_reader.github.lookup import Finder
 from gtp_reader.github.source import Source
 from gtp_reader.protocol.facts import Failure
@@ -52,7 +53,7 @@ def _lines(branch: str, outcomes: _Outcomes) -> list[Line]:
         case BaseMissing(base):
             return [words()("push.unchecked", branch=branch, why=words()("push.no_base", base=base))]
         case Blocked(issue, halt):
-            why = words()(f"push.{halt.cause}", paths=halt.paths, issue=str(issue))
+            why = words()(f"push.{halt.cause}", paths=Listed(halt.paths), issue=str(issue))
             return [words()("push.blocked", branch=branch, url=issue.url), why]
     return []
 
