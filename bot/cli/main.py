@@ -8,7 +8,20 @@ from bot.cli.common import DISTRIBUTION
 from bot.cli.options import help_for
 
 # Each is the command of that name, in the module of that name.
-_SUBCOMMANDS = ("check", "demo", "doctor", "draft", "gate", "hook", "init", "report", "serve", "status")
+_SUBCOMMANDS = (
+    "check",
+    "demo",
+    "doctor",
+    "draft",
+    "gate",
+    "hook",
+    "init",
+    "post",
+    "report",
+    "restart",
+    "serve",
+    "status",
+)
 
 
 class _Subcommands(click.Group):

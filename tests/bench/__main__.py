@@ -6,7 +6,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, crowded, first_scan, latency, malformed, report, scale
+from tests.bench import comments, crowded, first_scan, hook, latency, malformed, report, scale
 from tests.bench.release import RELEASE
 from tests.support.simulated import simulate
 
@@ -68,6 +68,10 @@ def report_rows():
     yield "Time, 100,000 over 10,000 rows", large / small, 10
 
 
+def hook_rows():
+    yield "The pre-push hook at 100 ms a request, seconds, median", hook.measure(), 1.5
+
+
 def load_rows(found):
     yield "Summed response time in the busiest minute, seconds", found["busiest_minute"], 75
     yield "Most requests in flight", found["in_flight"], 20
@@ -105,6 +109,7 @@ def many_issues_rows():
 
 PARTS = {
     "latency": latency_rows,
+    "hook": hook_rows,
     "scale": scale_rows,
     "comments": comments_rows,
     "report": report_rows,
