@@ -169,6 +169,8 @@ class Forge(GitHub):
         return {"id": self.world.serial()} | given
 
     def _answer(self, request, name, repo, rest, query):
+        if any(re.search(fault.path, f"{rest}?{query}") for fault in repo.faults):
+            return super()._answer(request, name, repo, rest, query)
         if match := re.fullmatch(r"/compare/(.+)\.\.\.(.+)", unquote(rest)):
             files = self.changed(match[1], repo.branches.get(match[2], match[2]))[:_MOST_COMPARED_FILES]
             rows = [
