@@ -42,7 +42,7 @@ async def test_a_card_says_things_in_order(stage):
         ("xyzzy", "/gtp help"),
         ("status", "Which issue?"),
         ("status this issue", "is not a GitHub issue"),
-        ("status https://github.com/acme/shop/pull/2", "has no task"),
+        ("status https://github.com/acme/shop/pull/2", "in_progress"),
         ("status acme/shop#2", "is a pull request"),
         ("status acme/shop", "is a repository"),
         ("status acme/shop#1 acme/shop#3", "one issue at a time"),

@@ -29,6 +29,7 @@ def test_the_gate(gtp, world, rest, code, status):
 
 def test_an_outsiders_later_start_is_passed_over(gtp, world):
     agent = play(["contract", "start", "pull", "done"], world)
+    world.outsiders.add("stranger")
     agent.successor().say(agent.issue.comments[1].body, "stranger")
     assert gtp.objects("gate", agent.pull_url)[1][0]["issue_url"] == agent.url
 

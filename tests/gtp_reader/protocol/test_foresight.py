@@ -6,7 +6,7 @@ from hypothesis import Phase, assume, given, settings, strategies
 
 from gtp_reader.protocol.facts import ChangedFile
 from gtp_reader.protocol.foresight import Push, PushHalt, foresee_merge, foresee_push
-from gtp_reader.protocol.vocabulary import State
+from gtp_reader.protocol.vocabulary import Cause, State
 from tests.support.histories import ACTS, play
 from tests.support.reading import apply, report
 
@@ -40,8 +40,13 @@ def test_the_hook_foretells_the_push(history, path):
     files = tuple(ChangedFile(name, None, False) for name in [*(file.filename for file in agent.pull.files), path])
     push = Push(agent.branch, "a" * 40, files)
     foretold = apply(agent.world, lambda facts: foresee_push(facts, agent.ref, push))
-    problem = report(agent.push(path)).verdict.problem
-    assert foretold == (PushHalt(problem.cause, problem.details.get("paths", ())) if problem else None)
+    actual = report(agent.push(path)).verdict
+    if actual.problem:
+        assert foretold == PushHalt(actual.problem.cause, actual.problem.details.get("paths", ()))
+    elif actual.failure:  # the Done's pull request is closed, and the branch has left its commit
+        assert foretold == PushHalt(Cause.PUSHED_AFTER_DONE)
+    else:
+        assert foretold is None
 
 
 def test_a_push_that_clears_a_halt_goes_through():
