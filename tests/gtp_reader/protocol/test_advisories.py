@@ -22,7 +22,7 @@ def concerns(agent, *, shown=False, guard=None):
         ([*OPEN, "close pull"], {"out_of_step.pull_closed"}),
         ([*OPEN, "done", "merge"], {"out_of_step.issue_open"}),
         ([*OPEN, "merge"], {"other_reader.branch_deleted"}),
-        ([*OPEN, "stop"], set()),
+        ([*OPEN, "stop"], {"out_of_step.pull_open"}),
     ],
 )
 def test_the_usual_course(history, expected):
@@ -105,4 +105,4 @@ def test_the_other_reader_after_a_rename_and_with_lost_evidence(world):
     assert concerns(agent) == {"other_reader.contract_ref"}
     stopped = play([*OPEN, "done", "stop"])
     stopped.repo.check_runs.clear()
-    assert concerns(stopped) == {"other_reader.evidence_unreadable"}
+    assert concerns(stopped) == {"other_reader.evidence_unreadable", "out_of_step.pull_open"}
