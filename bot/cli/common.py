@@ -19,7 +19,6 @@ from gtp_reader.protocol.urls import IssueRef, PullRef
 from gtp_reader.settings import ReaderSettings
 
 if TYPE_CHECKING:
-    from bot.writer.client import WriteError
     from gtp_reader.github.client import Client
     from gtp_reader.protocol.facts import Facts
 
@@ -73,14 +72,7 @@ def _warn_of_lost_settings() -> None:
             show([paragraph(join([words()("doctor.mark.warning"), words()(lost.key, **lost.values)]))], sys.stderr)
 
 
-def caller() -> ReaderSettings:
-    """The settings with the caller's own token, for the commands that write or that guard a write."""
-    from bot.writer.token import caller_settings
-
-    return _checked(caller_settings)
-
-
-def _checked(load: Callable[[], ReaderSettings]) -> ReaderSettings:
+def checked_settings(load: Callable[[], ReaderSettings]) -> ReaderSettings:
     if DOTENV.is_file():
         _warn_of_lost_settings()
     try:
@@ -93,14 +85,9 @@ def github(settings: ReaderSettings | None = None) -> "Client":
     from gtp_reader.github.connect import connect
 
     try:
-        return connect(settings or _checked(ReaderSettings.from_environment), patience=_PATIENCE)
+        return connect(settings or checked_settings(ReaderSettings.from_environment), patience=_PATIENCE)
     except UnusableProxyError as error:
         fail(settings_faults([error.setting]))
-
-
-def why_not_written(error: "WriteError") -> Line:
-    sentence = words()(f"write.{error.fault}", repo=error.repo, permission=str(error.permission))
-    return join([sentence, words()("write.github_says", reason=error.reason)]) if error.reason else sentence
 
 
 def apply_to_github(rule: "Callable[[Facts], T]", settings: ReaderSettings | None = None) -> T:

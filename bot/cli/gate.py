@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import click
 
-from bot.cli.common import OK, REFUSED, UNREADABLE, caller, emit, fail, github, why_not_written, words
+from bot.cli.common import OK, REFUSED, UNREADABLE, emit, fail, github, words
 from bot.cli.options import help_for, json_option, option
+from bot.cli.writing import caller, why_not_written
 from bot.views import card
 from bot.views.document import Document, Line, paragraph, plain
 from bot.views.lookup import why_unreadable

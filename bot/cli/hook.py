@@ -9,8 +9,9 @@ import click
 
 from bot.checkout.hook import BaseMissing, Blocked, judge_push
 from bot.checkout.pushes import git, pushed_branches, repository_at
-from bot.cli.common import OK, REFUSED, caller, github, words
+from bot.cli.common import OK, REFUSED, github, words
 from bot.cli.options import help_for
+from bot.cli.writing import caller
 from bot.views.document import Line, paragraph
 from bot.views.lookup import why_unreadable
 from bot.views.terminal import show

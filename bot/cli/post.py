@@ -3,8 +3,9 @@
 import asyncio
 import sys
 
-from bot.cli.common import REFUSED, caller, fail, why_not_written, words
+from bot.cli.common import REFUSED, fail, words
 from bot.cli.record_commands import compose_or_fail, hazards_of, record_group, record_of, require_accepted
+from bot.cli.writing import caller, why_not_written
 from bot.views import card, checks
 from bot.views.document import paragraph
 from bot.views.terminal import show

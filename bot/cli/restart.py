@@ -6,8 +6,9 @@ from datetime import datetime
 
 import click
 
-from bot.cli.common import REFUSED, apply_to_github, caller, fail, require_issue, why_not_written, words
+from bot.cli.common import REFUSED, apply_to_github, fail, require_issue, words
 from bot.cli.options import help_for, option
+from bot.cli.writing import caller, why_not_written
 from bot.views import card, checks
 from bot.views import restart as restart_view
 from bot.views.document import Items, Line, paragraph
