@@ -9,8 +9,10 @@ from aiohttp import web
 from pydantic import BaseModel, Field
 
 from bot.services import Services
-from bot.web.bodies import MAX_WEBHOOK_BYTES, read_body
 from jobs.polling.webhooks import Hint
+
+# GitHub sends no more than this.
+_MAX_BYTES = 25 * 2**20
 
 Number = Annotated[int, Field(gt=0, lt=2**63)]
 Name = Annotated[str, Field(pattern=r"^[^\x00]*$")]
@@ -58,7 +60,7 @@ class _Delivery(BaseModel):
 
 
 async def github_events(services: Services, secret: str, request: web.Request) -> web.Response:
-    body = await read_body(request, MAX_WEBHOOK_BYTES)
+    body = await request.clone(client_max_size=_MAX_BYTES).read()
     expected = "sha256=" + hmac.new(secret.encode(), body, hashlib.sha256).hexdigest()
     if not hmac.compare_digest(
         expected.encode(), request.headers.get("X-Hub-Signature-256", "").encode(errors="replace")

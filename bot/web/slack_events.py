@@ -5,11 +5,12 @@ from slack_bolt.adapter.aiohttp import to_aiohttp_response
 from slack_bolt.async_app import AsyncApp, AsyncBoltRequest
 from slack_sdk.signature import SignatureVerifier
 
-from bot.web.bodies import MAX_SLACK_BYTES, read_body
+MAX_SLACK_BYTES = 2**20
 
 
 async def slack_events(app: AsyncApp, secret: str, request: web.Request) -> web.Response:
-    body, headers = await read_body(request, MAX_SLACK_BYTES), dict(request.headers)
+    body = await request.clone(client_max_size=MAX_SLACK_BYTES).read()
+    headers = dict(request.headers)
     try:
         is_signed = SignatureVerifier(secret).is_valid_request(body, headers)
     except (ValueError, TypeError, OverflowError):

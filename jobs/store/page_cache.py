@@ -2,9 +2,11 @@
 
 import hashlib
 import zlib
+from collections.abc import Callable
 from datetime import datetime
 from itertools import islice
 
+from cachetools import LRUCache
 from sqlalchemy import delete, insert
 from sqlmodel import Session, col, select
 
@@ -17,15 +19,32 @@ _FORMAT = b"3"
 _BATCH = 500
 
 
+class _ObservedPages(LRUCache[str, Page]):
+    """Tells of each change, evictions included."""
+
+    def __init__(self, like: LRUCache[str, Page], on_change: Callable[[str, Page | None], None]) -> None:
+        super().__init__(like.maxsize, like.getsizeof)
+        self._on_change = on_change
+
+    def __setitem__(self, url: str, page: Page) -> None:
+        super().__setitem__(url, page)
+        self._on_change(url, page)
+
+    def __delitem__(self, url: str) -> None:
+        super().__delitem__(url)
+        self._on_change(url, None)
+
+
 class StoredCache(Cache):
     def __init__(self, database: Database, capacity: int = DEFAULT_BYTES) -> None:
         super().__init__(capacity)
+        self.pages = _ObservedPages(self.pages, self._note)
         self._database = database
         self._unsaved: dict[str, Page | None] = {}
         # Only the leader saves. A replica that noted its changes would gather them without end.
         self.is_saving = False
 
-    def changed(self, url: str, page: Page | None) -> None:
+    def _note(self, url: str, page: Page | None) -> None:
         if self.is_saving:
             self._unsaved[url] = page
 

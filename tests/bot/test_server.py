@@ -10,7 +10,7 @@ from urllib.parse import urlencode
 import pytest
 
 from bot.demo import slack_requests
-from bot.web.bodies import MAX_SLACK_BYTES
+from bot.web.slack_events import MAX_SLACK_BYTES
 from tests.support import postgres
 from tests.support.server import SIGNING_SECRET, WEBHOOK_SECRET, until
 from tests.support.slack import text_of

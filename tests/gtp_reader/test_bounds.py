@@ -84,7 +84,7 @@ async def test_malformed_records_are_parsed_once_off_the_loop_and_not_kept(world
         assert (await reader.verdict(agent)).halt_reason == "invalid_record"
     assert len(threads) == 6
     assert threading.current_thread() not in threads
-    assert reader.cache.size < 10_000
+    assert reader.cache.pages.currsize < 10_000
 
 
 async def test_large_records_that_decide_nothing_are_not_parsed_again(world):

@@ -118,5 +118,5 @@ def test_the_cache_forgets_the_least_recently_used():
     for number in range(50):
         cache.put(f"url {number}", Page("etag", b"x" * 500))
         cache.get("url 0")
-    assert cache.size <= 10_000
+    assert cache.pages.currsize <= 10_000
     assert (bool(cache.get("url 0")), bool(cache.get("url 1")), bool(cache.get("url 49"))) == (True, False, True)

@@ -86,12 +86,13 @@ async def test_the_stored_cache_is_bounded_and_drops_damaged_rows(stage):
     for number in range(100):
         cache.put(f"url {number}", Page("etag", b"a\nb" * 100, f"next {number}"))
         await cache.save(stage.clock.now())
-    assert await execute(stage, "SELECT count(*) FROM http_cache") == [(28,)]
+    assert await execute(stage, "SELECT count(*) FROM http_cache") == [(24,)]
     await (again := StoredCache(database)).load()
     assert again.get("url 99") == cache.get("url 99")
     await execute(stage, "UPDATE http_cache SET data = 'rubbish'")
     await (emptied := StoredCache(database)).load()
-    assert (emptied.size, await execute(stage, "SELECT count(*) FROM http_cache")) == (0, [(0,)])
+    assert not emptied.pages
+    assert await execute(stage, "SELECT count(*) FROM http_cache") == [(0,)]
 
 
 @postgres.required
