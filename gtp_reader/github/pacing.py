@@ -46,8 +46,9 @@ _SHARES = {
 }
 # The points that a priority may save up: enough to read a few tasks without a pause.
 _BURSTS = {Priority.COMMAND: 80, Priority.POLL: 80, Priority.SCAN: 120}
-# The points that these may borrow ahead of time. Work that can wait pays them back.
-_ADVANCES = {Priority.POLL: 50, Priority.FEED: 25}
+# These may run ahead of the pace by so many points, while the last minute has room. Work that can wait pays them back.
+_URGENT = {Priority.POLL, Priority.FEED, Priority.COMMAND}
+_ADVANCE = 180
 _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
@@ -81,6 +82,7 @@ class _Request:
     priority: Priority
     repo: str
     admitted: asyncio.Future[None]
+    is_urgent: bool
     began: float = 0.0
     estimate: float = 0.0
     buckets: tuple[_Bucket, ...] = ()
@@ -89,6 +91,18 @@ class _Request:
     def payer(self) -> tuple[str, bool]:
         """Who pays for a slow reply. A repository's feed goes on while its tasks are slow."""
         return self.repo, self.priority is Priority.FEED
+
+
+@dataclass(frozen=True)
+class _Rest:
+    """What follows a slow reply. Other work rests longer than urgent work, since it may be what was slow."""
+
+    urgent_until: float
+    others_until: float
+
+    @property
+    def probation_until(self) -> float:
+        return self.urgent_until + _ON_PROBATION
 
 
 @dataclass
@@ -120,15 +134,15 @@ class Pacer:
         self._ledger_total = 0.0
         # The higher the pace, the slower a reply must be to take anything from others.
         self._slow = SLOW_SECONDS * max(per_minute / _USUAL_PACE, 1)
-        self._rests_until: dict[tuple[str, bool], float] = {}
+        self._rests: dict[tuple[str, bool], _Rest] = {}
         self._timer: asyncio.Task[None] | None = None
 
     @asynccontextmanager
     async def slot(self, priority: Priority, repo: str) -> AsyncIterator[None]:
-        request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future())
+        request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future(), priority in _URGENT)
         if priority is not Priority.FEED and self._is_on_probation(request, self._clock.monotonic()):
             request.priority = Priority.BACKGROUND  # it must not use up what sound repositories rely on
-        self._lanes[request.priority].waiting.setdefault(request.repo, deque()).append(request)
+        self._join_queue(request)
         try:
             self._admit_all()
             await request.admitted
@@ -173,9 +187,9 @@ class Pacer:
         return None
 
     def _may_borrow(self, request: _Request, now: float) -> bool:
-        advance = _ADVANCES.get(request.priority, 0)
-        ceiling = self._per_minute * (_WITH_SAVINGS if advance else _STEADY)
-        return self._common.level + advance > 0 and self._fits(request, ceiling, now)
+        if request.priority in _URGENT:
+            return self._common.level > -_ADVANCE and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
+        return self._common.level > 0 and self._fits(request, self._per_minute * _STEADY, now)
 
     def _ceiling(self, priority: Priority) -> float:
         if priority is Priority.COMMAND:
@@ -196,11 +210,12 @@ class Pacer:
         """A repository waits while a reply is overdue, then rests, and then for a time asks one thing at once."""
         under_way = [other for other in self._in_flight if other.payer == request.payer]
         if self._is_on_probation(request, now):
-            return now < self._rests_until[request.payer] or bool(under_way)
+            rest = self._rests[request.payer]
+            return now < (rest.urgent_until if request.is_urgent else rest.others_until) or bool(under_way)
         return any(now - other.began > self._slow for other in under_way)
 
     def _is_on_probation(self, request: _Request, now: float) -> bool:
-        return now < self._rests_until.get(request.payer, float("-inf")) + _ON_PROBATION
+        return request.payer in self._rests and now < self._rests[request.payer].probation_until
 
     def _fits(self, request: _Request, ceiling: float, now: float) -> bool:
         if not (self._ledger or self._in_flight):
@@ -223,6 +238,11 @@ class Pacer:
         self._in_flight.append(request)
         request.admitted.set_result(None)
 
+    def _join_queue(self, request: _Request) -> None:
+        queue = self._lanes[request.priority].waiting.setdefault(request.repo, deque())
+        place = sum(other.is_urgent for other in queue) if request.is_urgent else len(queue)
+        queue.insert(place, request)
+
     def _leave_queue(self, request: _Request) -> None:
         waiting = self._lanes[request.priority].waiting
         if request in waiting.get(request.repo, ()):
@@ -242,5 +262,6 @@ class Pacer:
                 bucket.level -= _points(took) - request.estimate
             lane.usual_cost += (_points(took) - lane.usual_cost) / 4
         if took > self._slow:
-            self._rests_until = {payer: end for payer, end in self._rests_until.items() if now < end + _ON_PROBATION}
-            self._rests_until[request.payer] = now + (took - self._slow) * _REST_PER_SLOW_SECOND
+            length = (took - self._slow) * _REST_PER_SLOW_SECOND
+            self._rests = {payer: rest for payer, rest in self._rests.items() if now < rest.probation_until}
+            self._rests[request.payer] = _Rest(now + length, now + 2 * length)

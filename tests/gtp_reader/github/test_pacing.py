@@ -1,5 +1,6 @@
 import asyncio
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -85,6 +86,36 @@ async def test_a_command_does_not_wait_behind_a_scan():
     await asyncio.gather(*(traffic.request(Priority.COMMAND) for _ in range(8)))
     assert traffic.clock.monotonic() - began < 0.4
     await scan
+
+
+@simulated
+async def test_a_run_of_commands_uses_the_pace_that_lay_idle():
+    traffic = Traffic()
+    for _ in range(9):
+        began = traffic.clock.monotonic()
+        for _ in range(5):
+            await asyncio.gather(*(traffic.request(Priority.COMMAND, seconds=0.1) for _ in range(10)))
+        assert traffic.clock.monotonic() - began < 0.51
+        await traffic.clock.sleep(3.5)
+
+
+@simulated
+async def test_a_rush_of_commands_holds_up_no_poll_for_a_period():
+    traffic = Traffic()
+    await traffic.press(180, *[(Priority.COMMAND,)] * 20, (Priority.POLL, "acme/api"))
+    polled = [at for priority, *_, at in traffic.done if priority is Priority.POLL]
+    assert max(later - earlier for earlier, later in pairwise(polled)) < 30
+
+
+@simulated
+async def test_after_a_slow_reply_a_moved_task_goes_before_the_next_try():
+    traffic = Traffic()
+    retries = asyncio.create_task(traffic.press(100, (Priority.BACKGROUND, "acme/shop", 10)))
+    await traffic.clock.sleep(20)
+    for _ in range(5):
+        await traffic.request(Priority.POLL)
+    assert [priority for priority, *_ in traffic.done] == [Priority.BACKGROUND] + [Priority.POLL] * 5
+    await retries
 
 
 @simulated
