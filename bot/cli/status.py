@@ -3,6 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import click
 
@@ -12,7 +13,7 @@ from bot.views import card, json_output
 from bot.views.document import Line, paragraph, plain
 from gtp_reader.github.client import Client
 from gtp_reader.github.source import Source
-from gtp_reader.protocol.facts import FailureKind, NoStateError
+from gtp_reader.protocol.facts import Failure, FailureKind, NoStateError
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.targets import parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
@@ -24,6 +25,11 @@ from jobs.model.card import WHOLE, make_card
 _AT_ONCE = 6
 
 
+class _NoIssue(NamedTuple):
+    why: Line
+    failure: Failure | None = None
+
+
 def run(issues: Sequence[str], *, as_json: bool) -> int:
     return asyncio.run(_report_all(github(), issues, as_json))
 
@@ -31,14 +37,14 @@ def run(issues: Sequence[str], *, as_json: bool) -> int:
 async def _report_all(client: Client, issues: Sequence[str], as_json: bool) -> int:
     source, turns = Source(client), asyncio.Semaphore(_AT_ONCE)
 
-    async def read(text: str) -> Report | Line:
+    async def read(text: str) -> Report | _NoIssue:
         async with turns:
             match parse_target(text):
                 case IssueRef() as issue:
                     return await read_report(source, issue, client.clock)
                 case PullRef() as pull:
                     return await _report_on_pull(client, source, pull)
-        return why_not_an_issue(text) or ()
+        return _NoIssue(why_not_an_issue(text) or ())
 
     status = OK
     async with client:
@@ -49,14 +55,14 @@ async def _report_all(client: Client, issues: Sequence[str], as_json: bool) -> i
                 document = [] if as_json else card.status(words(), make_card(report, WHOLE))
                 result = json_output.status(words(), report)
             else:
-                document = [paragraph(report)]
-                result = json_output.bad_issue(words(), text, plain(report))
+                document = [paragraph(report.why)]
+                result = json_output.bad_issue(words(), text, plain(report.why), report.failure)
             emit(document, result, as_json=as_json, is_first=index == 0)
             status = UNREADABLE if result["state"] is None else status
     return status
 
 
-async def _report_on_pull(client: Client, source: Source, ref: PullRef) -> Report | Line:
+async def _report_on_pull(client: Client, source: Source, ref: PullRef) -> Report | _NoIssue:
     from bot.views.lookup import why_unreadable
     from gtp_reader.github.lookup import Finder
 
@@ -65,10 +71,10 @@ async def _report_on_pull(client: Client, source: Source, ref: PullRef) -> Repor
         issue = await finder.task_of_pull(*await finder.pull(ref), counts_outsiders=True)
     except NoStateError as error:
         if error.failure.kind is FailureKind.TOO_MANY_COMMENTS:
-            return why_unreadable(words(), error.failure)
+            return _NoIssue(why_unreadable(words(), error.failure), error.failure)
         return Report(no_state(IssueRef(ref.repo, ref.number), error.failure))
     if issue is None:
-        return words()("lookup.no_task", url=ref.url, days=finder.days)
+        return _NoIssue(words()("lookup.no_task", url=ref.url, days=finder.days))
     return await read_report(source, issue, client.clock)
 
 

@@ -56,8 +56,10 @@ def status(words: Words, report: Report) -> Json:
     }
 
 
-def bad_issue(words: Words, argument: str, message: str) -> Json:
-    error = {"code": "invalid_issue_url", "resource": argument, "message": message}
+def bad_issue(words: Words, argument: str, message: str, failure: Failure | None = None) -> Json:
+    """`failure` is what kept a pull request's task from being found."""
+    error = _failure(words, failure) if failure else {"code": "invalid_issue_url"}
+    error |= {"resource": argument, "message": message}
     return _status(words, argument, _NO_HISTORY, None, None) | {"acquisition_errors": [error]}
 
 

@@ -1,14 +1,17 @@
 """A database from each schema version opens whole, and the buttons of the first release work on it."""
 
 import json
+from contextlib import closing
+from datetime import UTC, datetime
 
 import pytest
-from sqlalchemy import MetaData, NullPool, create_engine, select
+from sqlalchemy import MetaData, NullPool, Table, create_engine, select
 
 from bot.demo.clock import FakeClock
+from jobs.model.messages import News
 from jobs.store.database import Database, parse_url
 from jobs.store.schema import schema_versions
-from jobs.store.tables import THROWAWAY
+from jobs.store.tables import THROWAWAY, Memory
 from tests.databases.make import people_at_work
 from tests.databases.saved import FOLDER, restore
 from tests.support.slack import dump, pings, text_of
@@ -60,6 +63,27 @@ def test_migrating_changes_no_stored_value(tmp_path, database_url, version):
     assert all(before[name] for name in ("channel", "watch", "following", "outbox"))
     Database(parse_url(database_url), FakeClock()).close()
     assert contents() == before
+
+
+async def test_reminders_and_what_was_told_outlive_their_columns(tmp_path, database_url):
+    restore("1", database_url, tmp_path)
+    since, due, quiet = (datetime(2026, 11, day, 9, 30, 15, 250_000, tzinfo=UTC) for day in (1, 2, 3))
+    engine = create_engine(parse_url(database_url), poolclass=NullPool)
+    following = Table("following", MetaData(), autoload_with=engine)
+    with engine.begin() as connection:
+        first, second, third = connection.execute(select(following.c.number).distinct().limit(3)).scalars().all()
+        for number, values in (
+            (first, {"remind_at": due, "review_told": True}),
+            (second, {"quiet_told_for": quiet, "awaits_rules_summary": True}),
+        ):
+            connection.execute(following.update().where(following.c.number == number).values(since=since, **values))
+
+    with closing(Database(parse_url(database_url), FakeClock())) as database:
+        memories = await database.read(lambda session: session.scalars(select(Memory)).all())
+    marks = {memory.number: {news: memory.mark(news) for news in News if memory.mark(news)} for memory in memories}
+    assert marks[first] == {News.REMINDER: due, News.REVIEW: since}
+    assert marks[second] == {News.GONE_QUIET: quiet, News.RULES_CHANGED: since}
+    assert marks[third] == {}
 
 
 def old_message(action):

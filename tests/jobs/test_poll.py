@@ -138,6 +138,18 @@ async def test_a_merge_after_a_stop_wakes_the_finished_task(stage):
     assert stage.slack.states(agent.url) == ["halt"]
 
 
+async def test_closing_a_stopped_tasks_pull_request_takes_the_advice_away(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.stop()
+    await stage.poll(3)
+    assert "without merging" in text_of(stage.slack.posted("gtp_transition")[0])
+    agent.close_pull()
+    await stage.poll()
+    [root] = stage.slack.posted("gtp_transition")
+    assert "without merging" not in text_of(root)
+
+
 async def test_two_changes_in_one_second(stage):
     agent = working(stage)
     await watch(stage, agent)

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 
+import httpx
 import pytest
 
 from bot.checkout import fittings
@@ -25,6 +26,58 @@ def test_the_gate(gtp, world, rest, code, status):
     exit_code, [found] = gtp.objects("gate", agent.pull_url)
     assert exit_code == code
     assert found["status"] == status
+
+
+@pytest.mark.parametrize("queued", [None, "c" * 40])
+def test_the_status_goes_on_the_head_or_the_given_commit(gtp, world, forge, queued):
+    agent = play(["contract", "start", "pull"], world)
+    forge.repo.contents["c" * 40] = {}
+    result = gtp("gate", agent.pull_url, "--report", *(["--commit", queued] if queued else []))
+    assert result.exit_code == 1
+    [(_, path, status)] = forge.writes
+    assert path == f"/statuses/{queued or agent.head}"
+    assert status["context"] == "gtp/merge"
+    assert status["state"] == "pending"
+
+
+@pytest.mark.parametrize("options", [["--commit", "c" * 40], ["--report", "--commit", "c0ffee"]])
+def test_a_commit_needs_its_full_sha_and_a_report(gtp, world, forge, options):
+    result = gtp("gate", play(["contract", "start", "pull"], world).pull_url, *options)
+    assert result.exit_code == 2
+    assert "full SHA" in result.stderr
+    assert forge.writes == []
+
+
+def test_a_search_that_passes_its_cap_is_unknown(gtp, world):
+    agent = play(["contract", "start", "pull", "done"], world)
+    asked = []
+
+    def endless_comments(request):
+        if request.url.path.endswith("/issues/comments"):
+            asked.append(request)
+            following = request.url.copy_set_param("page", len(asked) + 1)
+            return httpx.Response(200, json=[], headers={"link": f'<{following}>; rel="next"'})
+        return None
+
+    gtp.github.intercept = endless_comments
+    exit_code, [found] = gtp.objects("gate", agent.pull_url)
+    assert exit_code == 2
+    assert "GTP_LOOKBACK_DAYS" in found["message"]
+    assert len(asked) == 50
+    [error] = gtp.objects("status", agent.pull_url)[1][0]["acquisition_errors"]
+    assert error["code"] == "acquisition_incomplete"
+    assert error["cause"] == "too_many_comments"
+
+
+def test_status_takes_a_pull_request_for_its_task(gtp, world):
+    agent = play(["contract", "start", "pull"], world)
+    assert gtp.objects("status", agent.pull_url)[1][0]["issue_url"] == agent.url
+    agent.delete()
+    exit_code, [found] = gtp.objects("status", agent.pull_url)
+    assert exit_code == 2
+    [error] = found["acquisition_errors"]
+    assert error["code"] == "invalid_issue_url"
+    assert "has no task" in error["message"]
 
 
 def test_an_outsiders_later_start_is_passed_over(gtp, world):
