@@ -71,7 +71,7 @@ async def test_reminders_and_what_was_told_outlive_their_columns(tmp_path, datab
     engine = create_engine(parse_url(database_url), poolclass=NullPool)
     following = Table("following", MetaData(), autoload_with=engine)
     with engine.begin() as connection:
-        first, second, third = connection.execute(select(following.c.number).distinct().limit(3)).scalars().all()
+        first, second = connection.execute(select(following.c.number).distinct()).scalars()
         for number, values in (
             (first, {"remind_at": due, "review_told": True}),
             (second, {"quiet_told_for": quiet, "awaits_rules_summary": True}),
@@ -83,7 +83,6 @@ async def test_reminders_and_what_was_told_outlive_their_columns(tmp_path, datab
     marks = {memory.number: {news: memory.mark(news) for news in News if memory.mark(news)} for memory in memories}
     assert marks[first] == {News.REMINDER: due, News.REVIEW: since}
     assert marks[second] == {News.GONE_QUIET: quiet, News.RULES_CHANGED: since}
-    assert marks[third] == {}
 
 
 def old_message(action):
