@@ -8,37 +8,23 @@ from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_v
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bot.faults import SettingsError, faulty_names
+from bot.watch_lists import channel_watches
 from gtp_reader.access import Guard
 from gtp_reader.environment import environment
 from gtp_reader.network import NETWORK_SETTINGS, UnusableProxyError
-from gtp_reader.protocol.targets import RepoRef, parse_target
-from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.settings import ApiUrl, ReaderSettings, Token
 from jobs.model.timing import Timing
 from jobs.store.database import URL, parse_url
 from jobs.watches.lifecycle import StandingWatch
 
 _PRIVATE_REPO = re.compile(r"[\w-]+/([\w.-]+|\*)", re.ASCII)
-_CHANNEL_ID = re.compile(r"[CGD][A-Z0-9]{2,}")
-
-
-def _entries(text: object) -> list[str]:
-    return [entry for entry in re.split(r"[,\s]+", re.sub(r"\s*=\s*", "=", str(text))) if entry]
 
 
 def _private_repos(text: object) -> frozenset[str]:
-    entries = _entries(text)
+    entries = [entry for entry in re.split(r"[,\s]+", str(text)) if entry]
     if not all(map(_PRIVATE_REPO.fullmatch, entries)):
         raise ValueError("not owner/name or owner/*")
     return frozenset(entry.lower() for entry in entries)
-
-
-def _standing_watch(entry: str) -> StandingWatch:
-    channel, _, name = entry.partition("=")
-    target = parse_target(name)
-    if not (_CHANNEL_ID.fullmatch(channel) and isinstance(target, IssueRef | RepoRef)):
-        raise ValueError("not CHANNEL=TARGET")
-    return StandingWatch(channel, target)
 
 
 class Settings(BaseSettings, ReaderSettings):
@@ -56,9 +42,7 @@ class Settings(BaseSettings, ReaderSettings):
     port: int = Field(3000, ge=0, le=65535)
     gtp_private_repos: Annotated[frozenset[str], BeforeValidator(_private_repos)] = frozenset()
     gtp_private_in_shared_channels: bool = False
-    gtp_watch: Annotated[
-        tuple[StandingWatch, ...], BeforeValidator(lambda text: tuple(map(_standing_watch, _entries(text))))
-    ] = ()
+    gtp_watch: Annotated[tuple[StandingWatch, ...], BeforeValidator(channel_watches)] = ()
     gtp_poll_seconds: float = Field(30, ge=1, le=86_400)
     gtp_sweep_minutes: float = Field(360, ge=0.01, le=525_600)
     gtp_language: Annotated[Literal["en", "ja"], BeforeValidator(lambda text: str(text).strip().lower())] = "en"

@@ -14,7 +14,7 @@ features:
   slash_commands:
     - command: /gtp
       description: Where a task stands, and alerts when that changes
-      usage_hint: status ISSUE | watch OWNER/REPO | list | digest | history ISSUE | report | settings | help
+      usage_hint: status ISSUE | watch OWNER/REPO | list | mine | snooze ISSUE | digest | history ISSUE | report | settings | help
       should_escape: false
 oauth_config:
   scopes:
@@ -28,6 +28,7 @@ oauth_config:
       - groups:read
       - im:history
       - im:read
+      - usergroups:read
       - users:read
 settings:
   event_subscriptions:

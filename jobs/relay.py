@@ -18,6 +18,7 @@ from jobs.running import Running, wait_for
 from jobs.store import refreshes, upkeep, watches
 from jobs.store.page_cache import StoredCache
 from jobs.store.tables import Delay
+from jobs.watches.discovery import Discovery
 from jobs.watches.lifecycle import StandingWatch, apply_standing
 
 log = structlog.get_logger()
@@ -37,6 +38,7 @@ class Relay:
         self.refresher = Refresher(context)
         self.poller = Poller(context, self.refresher)
         self.background = Sweep(context, self.refresher)
+        self.discovery = Discovery(context)
         self.hints = Hints(context, self.refresher)
         self.sender = Sender(context, destination, may_send)
         self.unmade_watches: Sequence[StandingWatch] = ()
@@ -46,7 +48,7 @@ class Relay:
     @property
     def reads(self) -> tuple[Running, ...]:
         """All the work that reads GitHub. It can be dropped at any time, since it is made again."""
-        parts = (self.hints, self.poller, self.background, self.refresher)
+        parts = (self.hints, self.discovery, self.poller, self.background, self.refresher)
         return (self._making_watches, *(part.running for part in parts))
 
     async def take_over(self) -> None:
@@ -92,7 +94,8 @@ class Relay:
 
     async def work_in_background(self) -> bool:
         """Return whether there may be more to do."""
-        return await self.background.step()
+        is_listing = await self.discovery.step()
+        return await self.background.step() or is_listing
 
     async def do_chores(self) -> None:
         context, now = self.context, self.context.clock.now()

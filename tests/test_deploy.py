@@ -21,7 +21,7 @@ def read(name):
 def test_the_slack_manifest_has_what_the_code_uses_and_no_more():
     manifest = yaml.safe_load(read("deploy/slack-app-manifest.yaml"))
     code = re.sub(r"SCOPES = \{.*?\n\}", "", SOURCE, flags=re.DOTALL)
-    methods = set(re.findall(r'"((?:auth|apps|chat|conversations|users|views|reactions|files)\.[a-zA-Z.]+)"', code))
+    methods = set(re.findall(r'"((?:auth|apps|chat|conversations|users|usergroups|views|reactions|files)\.[a-zA-Z.]+)"', code))
     events = {{"message": "message.im"}.get(name, name) for name in re.findall(r'app\.event\("(\w+)"\)', code)}
     commands = {command["command"] for command in manifest["features"]["slash_commands"]}
     assert set(manifest["settings"]["event_subscriptions"]["bot_events"]) == events

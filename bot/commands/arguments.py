@@ -7,14 +7,36 @@ from bot.commands.pulls import task_of
 from gtp_reader.protocol.targets import RepoRef, parse_target
 from gtp_reader.protocol.urls import IssueRef, PullRef
 from jobs.access import access_of
+from jobs.model.filters import NotAFilterError, OwnerRef, parse_filter, parse_owner
 from jobs.store import tasks, watches
 
 _NUMBER = re.compile(r"(?:issue ?)?#? ?([0-9]+)", re.IGNORECASE)
+_FILTER_TERM = re.compile(r"[+-]?[a-z]+:(?!//)", re.IGNORECASE)
+_AUTOMATIC_LINK = re.compile(r"<https?://[^<>|]*\|([^<>]*)>")
 
 
 def nothing_more(verb: str, arguments: list[str]) -> None:
     if arguments:
         raise refusal("command.left_over", verb=verb, text=" ".join(arguments))
+
+
+async def watch_target(call: Call, verb: str, arguments: list[str]) -> tuple[IssueRef | RepoRef | OwnerRef, str]:
+    """The target, and its filter in the stored form."""
+    first_term = next((index for index, word in enumerate(arguments) if _FILTER_TERM.match(word)), len(arguments))
+    named = arguments[:first_term]
+    # In a message, Slack makes a link of a name such as README.md.
+    terms = _AUTOMATIC_LINK.sub(r"\1", " ".join(arguments[first_term:]))
+    try:
+        text = str(parse_filter(terms))
+    except NotAFilterError as error:
+        raise refusal("watch.not_a_filter", text=error.text) from None
+    if named and (owner := parse_owner(named[0])):
+        nothing_more(verb, named[1:])
+        return owner, text
+    target = await issue_or_repo(call, verb, named)
+    if text and isinstance(target, IssueRef):
+        raise refusal("watch.filter_on_issue", verb=verb, repo=target.repo, filter=text)
+    return target, text
 
 
 async def issue_or_repo(call: Call, verb: str, arguments: list[str]) -> IssueRef | RepoRef:

@@ -13,7 +13,7 @@ from gtp_reader.github.pacing import Priority
 from jobs.access import access_of, confirmed
 from jobs.alerts.digest import compose
 from jobs.model.preferences import Schedule
-from jobs.store import channels
+from jobs.store import channels, owners
 
 
 async def digest(call: Call, arguments: list[str]) -> Answer:
@@ -42,7 +42,7 @@ async def digest(call: Call, arguments: list[str]) -> Answer:
 async def _show(call: Call) -> Answer:
     context = call.services.context
     access = await access_of(context, call.channel, lambda _: call.is_shared(public=False))
-    if not access.repos:
+    if not access.repos and not await context.database.read(owners.of_channel, call.channel):
         return Answer(saying("overview.nothing"))
     message = await context.database.read(compose, call.channel, context.clock.now())
     access = await confirmed(context, access, (row.repo_id for row in message.rows), Priority.COMMAND)

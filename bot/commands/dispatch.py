@@ -7,7 +7,7 @@ from difflib import get_close_matches
 
 import structlog
 
-from bot.commands import digest, forms, history, listing, report, status, watch
+from bot.commands import digest, forms, history, listing, people, report, snooze, status, watch
 from bot.commands.arguments import nothing_more
 from bot.commands.call import Answer, Call, RefusedError, refusal, saying, slack_failure
 from bot.commands.typed import words_of
@@ -36,6 +36,10 @@ _VERBS: dict[str, Handler] = {
     "watch": watch.watch,
     "unwatch": watch.unwatch,
     "list": listing.list_watches,
+    "snooze": snooze.snooze,
+    "link": people.link,
+    "unlink": people.unlink,
+    "mine": people.mine,
     "digest": digest.digest,
     "history": history.history,
     "report": report.report,
@@ -44,8 +48,8 @@ _VERBS: dict[str, Handler] = {
     "help": _help,
 }
 _OTHER_SPELLINGS = {"subscribe": "watch", "unsubscribe": "unwatch", "ヘルプ": "help", "設定": "settings", "?": "help"}
-_TAKE_NOTHING = ("list", "settings")
-_IN_ORDER = ("watch", "unwatch", "list", "digest", "report")
+_TAKE_NOTHING = ("list", "settings", "unlink", "mine")
+_IN_ORDER = ("watch", "unwatch", "list", "digest", "report", "snooze")
 
 
 def parse(text: str, *, in_thread: bool = False) -> tuple[str, list[str]]:

@@ -6,7 +6,7 @@ from bot.commands.arguments import issue
 from bot.commands.call import Answer, Call, RefusedError, saying, slack_failure
 from bot.commands.watch import require_membership, watchers_zone
 from bot.read_queue import TooBusyError
-from bot.views import buttons, modals
+from bot.views import buttons, modals, settings_form
 from bot.views.blocks import Json
 from bot.views.buttons import Action, Subject
 from bot.views.document import Buttons, paragraph
@@ -38,7 +38,7 @@ async def settings(call: Call, arguments: list[str]) -> Answer | None:
         shown = await database.read(channels.preferences, call.channel)
         if not await database.read(channels.has_schedule, call.channel):
             shown = shown.model_copy(update={"digest": True, "schedule": Schedule(zone=await watchers_zone(call))})
-        return modals.settings(words, call.channel, shown)
+        return settings_form.settings(words, call.channel, shown, await call.services.slack.user_groups())
 
     await open_then_fill(call, "modal.settings_title", form)
     return None

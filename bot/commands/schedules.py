@@ -55,6 +55,11 @@ def parse_schedule(arguments: list[str], current: Schedule) -> Schedule:
     return current.model_copy(update=changes)
 
 
+def parse_day(text: str) -> int | None:
+    """One day of the week. Monday is 0."""
+    return _day(text) if re.fullmatch(_DAY, text, re.IGNORECASE) else None
+
+
 def _parts(text: str) -> Iterator[tuple[str, time | tuple[int, ...] | str]]:
     while text := text.lstrip():
         match = _PART.match(text)

@@ -9,6 +9,7 @@ from bot.views import buttons, card
 from bot.views.document import Document
 from bot.views.wording import Words
 from gtp_reader.protocol.urls import IssueRef
+from gtp_reader.protocol.vocabulary import State
 from jobs.alerts.decide import key_of
 from jobs.model.card import make_card
 from jobs.store import tasks
@@ -21,19 +22,25 @@ async def status(call: Call, arguments: list[str]) -> Answer:
 
 async def status_of(call: Call, ref: IssueRef, *, shared: bool = False) -> Answer:
     report = await look_up(call, ref, public=shared)
-    task, key = make_card(report), key_of(report.verdict) if report.verdict.state else ""
-    watched, owner = False, None
+    task = make_card(report)
+    key = key_of(report.verdict) if report.verdict.state else ""
+    context = call.services.context
+    is_watched, memory = False, None
     if task.repo_id:
         with suppress(StoreError):
-            database = call.services.context.database
-            watched, owner = await database.read(tasks.standing, call.channel, task.repo_id, task.number, key)
+            is_watched, memory = await context.database.read(tasks.standing, call.channel, task.repo_id, task.number)
+    owner = memory.owner if memory and memory.key == key else None
+    is_snoozed = memory is not None and memory.is_snoozed(context.clock.now())
+    standing = buttons.Standing(is_watched, is_taken=owner is not None, is_snoozed=is_snoozed)
     shared &= task.repo_id is not None
+    stays = shared or call.by_message
 
     def view(words: Words) -> Document:
         taken = words("card.owner", user=owner) if owner else None
         by = words("card.shared_by", user=call.user) if shared else None
-        can_share = not (shared or call.by_message)
-        row = buttons.for_card(words, task, key, watched=watched, can_share=can_share, is_taken=bool(owner))
+        row = buttons.for_card(words, task, key, standing, can_share=not stays)
+        if stays and task.state is State.HALT:
+            return [card.heading(words, task, None, taken, by), card.short_halt(words, task), row]
         return [*card.status(words, task, taken, by), row]
 
     return Answer(view, public=shared)

@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 
 from bot.demo.transcript import Entry
-from bot.views.document import Block, Buttons, Items, Line, Span, Verbatim
+from bot.views.document import Block, Buttons, Heading, Items, Line, Span, Verbatim
 from bot.views.wording import Words
 
 
@@ -35,6 +35,8 @@ def _entry(words: Words, entry: Entry) -> str:
 def _block(block: Block) -> str:
     if isinstance(block, Verbatim):
         return f"<pre>{escape(block.text)}</pre>"
+    if isinstance(block, Heading):
+        return f"<h3>{escape(block.text)}</h3>"
     if isinstance(block, Buttons):
         buttons = (
             f'<span class="button{" primary" * item.primary}">{escape(item.label)}</span>' for item in block.buttons

@@ -87,6 +87,8 @@ class Slack:
                 return {"team": "Acme", "team_id": TEAM, "user": "gtp", "user_id": BOT_USER, "bot_id": "B0GTP"}
             case _, "users.info":
                 return {"user": {"id": arguments["user"], "tz": self.zone}}
+            case _, "usergroups.list":
+                return {"usergroups": [{"id": "S0ONCALL", "handle": "oncall", "name": "On call"}]}
             case _, "users.conversations":
                 return {"channels": self._channels_with(arguments.get("user"))}
             case _, "conversations.info":

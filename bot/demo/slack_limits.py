@@ -55,4 +55,8 @@ def _is_valid(node: Json) -> bool:
     options = node.get("options", [])
     if any(len(option["text"]["text"]) > 75 for option in options) or (kind == "checkboxes" and len(options) > 10):
         return False
-    return len(node.get("value", "")) <= 2000 and len(node.get("url", "")) <= 3000 and node.get("max_length", 0) <= 3000
+    return (
+        len(str(node.get("value", ""))) <= 2000
+        and len(node.get("url", "")) <= 3000
+        and node.get("max_length", 0) <= 3000
+    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bot.demo.slack_limits import Json
-from bot.views.document import Button, Buttons, Document, Items, Line, Paragraph, Span, Verbatim
+from bot.views.document import Button, Buttons, Document, Heading, Items, Line, Paragraph, Span, Verbatim
 from bot.views.wording import Words
 
 _MRKDWN_LINK = re.compile(r"<([^|<>]+)\|([^<>]+)>")
@@ -69,6 +69,8 @@ def _block(words: Words, block: Json) -> Document:
     match block["type"]:
         case "rich_text":
             return [_rich(words, element) for element in block["elements"]]
+        case "header":
+            return [Heading(block["text"]["text"])]
         case "section":
             return [Paragraph([_mrkdwn(line) for line in block["text"]["text"].split("\n")])]
         case "actions":
@@ -92,6 +94,8 @@ def _spans(words: Words, section: Json) -> Line:
     def span(element: Json) -> Span:
         if name := element.get("user_id") or element.get("range"):
             return Span("@" + (words.text("demo.you") if "user_id" in element else name), mention=name)
+        if group := element.get("usergroup_id"):
+            return Span(f"@{group[2:].lower()}", mention=group)
         if channel := element.get("channel_id"):
             return Span(f"#{channel[2:].lower()}", channel=channel)
         style = element.get("style", {})

@@ -1,6 +1,9 @@
 """The buttons."""
 
-from bot.commands import forms
+from typing import TypeVar
+
+from bot.commands import forms, snooze
+from bot.commands.browsing import browse
 from bot.commands.call import Answer, Call, refusal, saying
 from bot.commands.dispatch import answer
 from bot.commands.history import history_of
@@ -13,13 +16,15 @@ from bot.listeners.replies import as_message, through_url
 from bot.services import Services
 from bot.slack.api import Json
 from bot.views import card, modals
-from bot.views.buttons import Action, Subject
+from bot.views.buttons import Action, Page, Subject
 from bot.views.document import Document, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.targets import parse_target
 from gtp_reader.protocol.vocabulary import State
 from jobs.model.card import make_card
 from jobs.store import tasks
+
+V = TypeVar("V", Page, Subject)
 
 
 async def on_click(services: Services, click: Click) -> None:
@@ -32,7 +37,7 @@ async def on_click(services: Services, click: Click) -> None:
 
     if click.response_url:
         # Only a card that nobody else sees is replaced; an alert stays as it was sent.
-        in_place = click.action_id == Action.REFRESH and click.container.is_ephemeral
+        in_place = click.action_id in (Action.REFRESH, Action.NEXT_PAGE) and click.container.is_ephemeral
         reply = through_url(call, click.response_url, replace=in_place)
     else:
         reply = as_message(call, call.thread, only_for_user=True)
@@ -42,14 +47,13 @@ async def on_click(services: Services, click: Click) -> None:
 async def _carry_out(call: Call, name: str, value: str) -> Answer | None:
     if name == Action.OPEN_SETTINGS:
         return await forms.settings(call, [])
-    try:
-        subject = Subject.model_validate_json(value)
-    except ValueError:
-        raise refusal("click.unknown") from None
+    if name in (Action.BROWSE, Action.NEXT_PAGE):
+        return await browse(call, _parsed(Page, value).skip)
+    subject = _parsed(Subject, value)
     if parse_target(subject.ref.url) != subject.ref:
         raise refusal("click.unknown")
     match name:
-        case Action.REFRESH:
+        case Action.REFRESH | Action.DETAILS:
             return await status_of(call, subject.ref)
         case Action.SHARE:
             return await status_of(call, subject.ref, shared=True)
@@ -58,27 +62,52 @@ async def _carry_out(call: Call, name: str, value: str) -> Answer | None:
         case Action.WATCH:
             return await begin_watch(call, subject.ref)
         case Action.UNWATCH:
-            return await end_watch(call, subject.ref, subject.repo_id)
+            return await end_watch(call, subject.ref, repo_id=subject.repo_id)
         case Action.OPEN_CHECK:
             return await forms.open_check(call, subject.ref)
-        case Action.TAKE:
-            return await _take(call, subject)
+        case Action.TAKE | Action.TAKE_OVER:
+            return await _take(call, subject, from_anyone=name == Action.TAKE_OVER)
+        case Action.RELEASE:
+            return await _release(call, subject)
+        case Action.SNOOZE:
+            return await snooze.snooze_task(call, subject.ref, snooze.TOMORROW, subject.repo_id)
+        case Action.END_SNOOZE:
+            return await snooze.snooze_task(call, subject.ref, snooze.OFF, subject.repo_id)
         case Action.RECOVER:
             await forms.open_then_fill(call, "modal.recover_title", lambda words: _recovery(call, subject, words))
             return None
     raise refusal("click.unknown")
 
 
-async def _take(call: Call, subject: Subject) -> Answer:
+def _parsed(shape: type[V], value: str) -> V:
+    try:
+        return shape.model_validate_json(value)
+    except ValueError:
+        raise refusal("click.unknown") from None
+
+
+async def _take(call: Call, subject: Subject, *, from_anyone: bool) -> Answer:
     context = call.services.context
-    task = (call.channel, subject.repo_id or 0, subject.number, subject.key)
-    owner = await context.database.write(tasks.take_halt, *task, call.user, context.clock.now())
+    halt = _halt(call, subject)
+    owner = await context.database.write(tasks.take_halt, halt, call.user, context.clock.now(), from_anyone=from_anyone)
     if owner is None:
         raise refusal("click.halt_is_over", url=subject.ref.url)
     context.wake_sender()
-    return Answer(
-        saying("click.taken" if owner == call.user else "click.already_taken", user=owner, url=subject.ref.url)
-    )
+    key = "click.taken" if owner == call.user else "click.already_taken"
+    return Answer(saying(key, user=owner, url=subject.ref.url))
+
+
+async def _release(call: Call, subject: Subject) -> Answer:
+    context = call.services.context
+    owner = await context.database.write(tasks.release_halt, _halt(call, subject), call.user, context.clock.now())
+    if owner != call.user:
+        raise refusal("click.not_yours" if owner else "click.nobody_has_it", user=owner, url=subject.ref.url)
+    context.wake_sender()
+    return Answer(saying("click.released", url=subject.ref.url))
+
+
+def _halt(call: Call, subject: Subject) -> tasks.HaltId:
+    return tasks.HaltId(call.channel, subject.repo_id or 0, subject.number, subject.key)
 
 
 async def _recovery(call: Call, subject: Subject, words: Words) -> Json:
@@ -88,6 +117,7 @@ async def _recovery(call: Call, subject: Subject, words: Words) -> Json:
     def view(words: Words) -> Document:
         is_over = task.state not in (State.HALT, None)
         lead: Document = [paragraph(words("modal.no_longer_halted"))] if is_over else []
-        return [*lead, card.heading(words, task), card.explanation(words, task), *card.ways_out(words, task)]
+        ways = card.ways_out(words, task, with_handover=True)
+        return [*lead, card.heading(words, task), card.explanation(words, task), *ways]
 
     return modals.showing(words, "modal.recover_title", view)

@@ -13,7 +13,7 @@ from bot.read_queue import TooBusyError
 from bot.services import Services
 from bot.slack.api import Json
 from bot.turns import COMMANDS_PER_MINUTE
-from bot.views import checks, modals
+from bot.views import checks, modals, settings_form
 from bot.views.blocks import View
 from bot.views.document import Document
 from bot.views.modals import InvalidInputError, Origin
@@ -99,7 +99,7 @@ async def on_settings(services: Services, submission: Submission) -> Json:
     context = services.context
     words = await call.words()
     try:
-        chosen = modals.submitted_settings(submission.view.inputs)
+        chosen = settings_form.submitted_settings(submission.view.inputs)
         await context.database.write(
             channels.change_preferences, call.channel, call.user, origin.shown or chosen, chosen, context.clock.now()
         )

@@ -27,6 +27,7 @@ SCOPES = {
     "im:history": ("message.im", "conversations.history", "conversations.replies"),
     "app_mentions:read": ("app_mention",),
     "users:read": ("users.info",),
+    "usergroups:read": ("usergroups.list",),
 }
 # Each event that the manifest subscribes to, and whether the first release had it. Later ones are optional.
 EVENTS = {
@@ -209,6 +210,14 @@ class SlackApi:
         with suppress(DeliveryError):
             zone: str | None = (await self.call("users.info", user=user)).get("user", {}).get("tz")
             return zone
+        return None
+
+    async def user_groups(self) -> dict[str, str] | None:
+        """Their handles by id. None if Slack will not say, as on a free plan or without the scope."""
+        with suppress(DeliveryError):
+            return {
+                group["id"]: group["handle"] for group in (await self.call("usergroups.list")).get("usergroups", [])
+            }
         return None
 
     async def enterprise_of(self, user: str) -> str | None:

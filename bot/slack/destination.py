@@ -72,7 +72,7 @@ class SlackDestination(Destination):
         # A reply to a deleted root can be accepted as an ordinary message, which then starts the new thread.
         echo = reply.get("message")
         in_thread = echo.get("thread_ts") if echo else envelope.thread
-        return Receipt(None if in_thread else reply["ts"])
+        return Receipt(reply["ts"], starts_thread=not in_thread)
 
     async def edit(self, envelope: Envelope) -> None:
         try:
@@ -120,7 +120,7 @@ class SlackDestination(Destination):
         async for message in self._slack.items(method, "messages", **query, **arguments):
             if ((message.get("metadata") or {}).get("event_payload") or {}).get("key") == envelope.key:
                 in_thread = message.get("thread_ts") not in (None, message["ts"])
-                return Receipt(None if in_thread else message["ts"])
+                return Receipt(message["ts"], starts_thread=not in_thread)
         return None
 
     async def is_shared(self, channel: str) -> bool:

@@ -13,6 +13,7 @@ from bot.views.document import (
     Chart,
     Dense,
     Document,
+    Heading,
     Items,
     Line,
     Paragraph,
@@ -22,7 +23,7 @@ from bot.views.document import (
     with_spans,
 )
 from bot.views.wording import Room, Words
-from jobs.model.preferences import GROUP_MENTIONS
+from jobs.model.preferences import GROUP_MENTIONS, is_user_group
 
 Json = dict[str, Any]
 View = Callable[[Words], Document]
@@ -83,6 +84,8 @@ def _escape(text: str) -> str:
 def _markup(span: Span) -> str:
     if span.mention in GROUP_MENTIONS:
         return f"<!{span.mention}>"
+    if span.mention and is_user_group(span.mention):
+        return f"<!subteam^{span.mention}>"
     if span.mention:
         return f"<@{span.mention}>"
     if span.channel:
@@ -135,6 +138,8 @@ def _blocks(document: Document) -> Iterator[Json]:
                 elements.append({"type": "rich_text_list", "style": style, "elements": list(map(_section, lines))})
             case Verbatim(text):
                 elements.append({"type": "rich_text_preformatted", "elements": [{"type": "text", "text": text}]})
+            case Heading(text):
+                yield {"type": "header", "text": plain_text(text)}
             case Dense():
                 yield from _dense(block)
             case Chart():
@@ -159,6 +164,8 @@ def _section(line: Line) -> Json:
 def _element(span: Span) -> Json:
     if span.mention in GROUP_MENTIONS:
         return {"type": "broadcast", "range": span.mention}
+    if span.mention and is_user_group(span.mention):
+        return {"type": "usergroup", "usergroup_id": span.mention}
     if span.mention:
         return {"type": "user", "user_id": span.mention}
     if span.channel:

@@ -1,5 +1,6 @@
 """The buttons under a card, and the value that each carries."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 from bot.views.document import Button, Buttons
@@ -16,6 +17,13 @@ class Action(StrEnum):
     SHARE = "gtp_share"
     RECOVER = "gtp_recover"
     TAKE = "gtp_take"
+    TAKE_OVER = "gtp_take_over"
+    RELEASE = "gtp_release"
+    SNOOZE = "gtp_snooze"
+    END_SNOOZE = "gtp_end_snooze"
+    DETAILS = "gtp_details"
+    BROWSE = "gtp_browse"
+    NEXT_PAGE = "gtp_next_page"
     HISTORY = "gtp_history"
     OPEN_CHECK = "gtp_open_check"
     OPEN_SETTINGS = "gtp_open_settings"
@@ -35,19 +43,58 @@ class Subject(Data):
         return IssueRef(self.repo, self.number)
 
 
-def button(words: Words, action: Action, subject: Subject | None = None, *, primary: bool = False) -> Button:
+class Page(Data):
+    skip: int = 0
+
+
+@dataclass(frozen=True)
+class Standing:
+    """How a task stands in one channel."""
+
+    is_watched: bool = True
+    is_taken: bool = False
+    is_snoozed: bool = False
+
+
+def button(words: Words, action: Action, subject: Subject | Page | None = None, *, primary: bool = False) -> Button:
     value = subject.model_dump_json(exclude_defaults=True) if subject else "{}"
     return Button(words.text(f"button.{action.name.lower()}"), action, value, primary)
 
 
-def for_card(words: Words, card: Card, key: str, *, watched: bool, can_share: bool, is_taken: bool = False) -> Buttons:
-    subject = Subject(repo=card.repo, number=card.number, repo_id=card.repo_id)
-    buttons = []
-    if card.state is State.HALT and not card.archived:
-        buttons.append(button(words, Action.RECOVER, subject, primary=True))
-        if watched and not is_taken:
-            buttons.append(button(words, Action.TAKE, subject.model_copy(update={"key": key})))
+def subject_of(card: Card, key: str = "") -> Subject:
+    return Subject(repo=card.repo, number=card.number, repo_id=card.repo_id, key=key)
+
+
+def for_halt(words: Words, halt: Subject, standing: Standing) -> list[Button]:
+    task = halt.model_copy(update={"key": ""})
+    buttons = [button(words, Action.RECOVER, task, primary=True)]
+    if standing.is_watched:
+        taking = (Action.TAKE_OVER, Action.RELEASE) if standing.is_taken else (Action.TAKE,)
+        buttons += [button(words, action, halt) for action in taking]
+        buttons.append(button(words, Action.END_SNOOZE if standing.is_snoozed else Action.SNOOZE, task))
+    return buttons
+
+
+def for_alert(words: Words, card: Card, key: str, standing: Standing) -> Buttons:
+    """A halt offers no Unwatch, which would hide it for good."""
+    if card.state is not State.HALT or card.archived:
+        return for_card(words, card, key, standing, can_share=False)
+    return Buttons([*for_halt(words, subject_of(card, key), standing), *to_look_again(words, card).buttons])
+
+
+def to_look_again(words: Words, card: Card) -> Buttons:
+    return Buttons([button(words, action, subject_of(card)) for action in (Action.REFRESH, Action.HISTORY)])
+
+
+def for_card(words: Words, card: Card, key: str, standing: Standing, *, can_share: bool) -> Buttons:
+    is_halted = card.state is State.HALT and not card.archived
+    first = for_halt(words, subject_of(card, key), standing) if is_halted else []
     actions = [Action.REFRESH]
     if card.repo_id:
-        actions += [Action.HISTORY, Action.UNWATCH if watched else Action.WATCH, *([Action.SHARE] if can_share else [])]
-    return Buttons([*buttons, *(button(words, action, subject) for action in actions)])
+        actions += [Action.HISTORY, Action.UNWATCH if standing.is_watched else Action.WATCH]
+        actions += [Action.SHARE] if can_share else []
+    return Buttons([*first, *(button(words, action, subject_of(card)) for action in actions)])
+
+
+def to_browse(words: Words) -> Buttons:
+    return Buttons([button(words, Action.BROWSE, Page(), primary=True)])

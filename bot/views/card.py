@@ -49,9 +49,7 @@ def heading(words: Words, card: Card, headline: Line | None = None, *more: Line 
 
 
 def explanation(words: Words, card: Card, *, steps_follow: bool = True) -> Paragraph:
-    step = next_step(words, card)
-    if card.ways and not steps_follow and not card.archived:
-        step = words("next.with_button", step=step)
+    step = next_step(words, card) if steps_follow else cheapest_way(words, card)
     why = words.note(card.why) if card.why else None
     if why and card.other_problems:
         why = words("card.with_other_problems", why=why, count=card.other_problems)
@@ -90,19 +88,38 @@ def next_step(words: Words, card: Card) -> Line:
     return words(f"next.{situation(card)}", successor=card.successor_url or "")
 
 
+def cheapest_way(words: Words, card: Card) -> Line:
+    """Who should do what, for a message that leaves out the steps."""
+    first = card.ways[0].steps[0] if card.ways and not card.archived else None
+    if first and words.has(key := first.key.replace("step.", "next.step.")):
+        return words.note(first, key)
+    return next_step(words, card)
+
+
 def remedy(words: Words, failure: Note) -> Line:
     return words.note(failure, failure.key.replace("failure.", "remedy."))
 
 
-def ways_out(words: Words, card: Card) -> Document:
+def ways_out(words: Words, card: Card, *, with_handover: bool = False) -> Document:
     if card.archived:
         return []
     document: Document = []
     for number, way in enumerate(card.ways, 1):
-        document += [paragraph(way_title(words, way, number, len(card.ways))), *_steps(words, way)]
+        title = way_title(words, way, number, len(card.ways))
+        if with_handover and words.has(f"handover.{way.kind}"):
+            document += _handover(words, card, way, title)
+        else:
+            document.append(paragraph(title))
+        document += _steps(words, way)
     if card.stop_comment:
         document += [paragraph(words("way.one_stop_only"), words("way.paste")), Verbatim(card.stop_comment)]
     return document
+
+
+def _handover(words: Words, card: Card, way: WayOut, title: Line) -> Document:
+    """The sentence holds no text from GitHub, since an agent takes it as an order."""
+    sentence = words.text(f"handover.{way.kind}", url=card.ref.url, issue=str(card.ref))
+    return [paragraph(title, words("handover.intro")), Verbatim(sentence), paragraph(words("handover.or_yourself"))]
 
 
 def way_title(words: Words, way: WayOut, number: int, total: int) -> Line:
@@ -163,8 +180,14 @@ def capped(words: Words, lines: list[Line], total: int) -> Items:
     return Items([*lines, words("list.more", count=total - len(lines))] if total > len(lines) else lines)
 
 
+def short_halt(words: Words, card: Card) -> Paragraph:
+    """For a message that stays in a channel. The steps are left out, since they go wrong once the halt has changed."""
+    room = replace(words.room, characters=min(words.room.characters, 80), items=min(words.room.items, 2))
+    return explanation(replace(words, room=room), card, steps_follow=False)
+
+
 def core(words: Words, card: Card) -> Document:
-    """What an alert says under its heading."""
+    """What a card says under its heading."""
     document: Document = [explanation(words, card), *ways_out(words, card)]
     document += warnings(words, card.advisories, card.advisories_omitted)
     if words.room.extras and (particulars := facts(words, card)).lines:

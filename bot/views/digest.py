@@ -10,7 +10,7 @@ from bot.views.rows import failure_detail, state_detail, task_list, weighted
 from bot.views.wording import Words
 from jobs.model.messages import Digest, DigestRow, Section
 
-_NEEDS_A_PERSON = (Section.HALTED, Section.AWAITING_MERGE, Section.QUIET, Section.UNREADABLE)
+_NEEDS_A_PERSON = (Section.HALTED, Section.AWAITING_MERGE, Section.QUIET, Section.NOT_PICKED_UP, Section.UNREADABLE)
 _MOST_CALM_NAMES = 30
 
 
@@ -28,7 +28,7 @@ def sections(words: Words, tasks: Sequence[DigestRow], now: datetime) -> Documen
     for section in Section:
         if rows := [row for row in tasks if row.section is section]:
             document.append(paragraph(bold(words(f"digest.section.{section}", count=len(rows)))))
-            document += task_list(_room_for(words, section), rows, lambda row: _detail(words, row, now))
+            document += task_list(_room_for(words, section), rows, lambda row: detail(words, row, now))
     return document
 
 
@@ -39,9 +39,11 @@ def _room_for(words: Words, section: Section) -> Words:
     return weighted(words, 0.7, most_names=_MOST_CALM_NAMES)
 
 
-def _detail(words: Words, row: DigestRow, now: datetime) -> Line:
+def detail(words: Words, row: DigestRow, now: datetime) -> Line:
     if row.section is Section.UNREADABLE:
         return failure_detail(words, row, now)
     if row.section is Section.QUIET and row.since:
         return join([tokens(row.state, None), words("row.silent", age=words.duration(now - row.since))])
+    if row.section is Section.NOT_PICKED_UP and row.since:
+        return join([tokens(row.state, None), words("row.awaited", age=words.duration(now - row.since))])
     return state_detail(words, row, now)

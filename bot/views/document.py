@@ -15,7 +15,7 @@ class Span:
     url: str | None = None
     # The text only abbreviates the URL, which a medium without links shows instead.
     stands_for_url: bool = False
-    # A user id, or "here" or "channel".
+    # A user's or a user group's id, or "here" or "channel".
     mention: str | None = None
     channel: str | None = None
 
@@ -39,6 +39,17 @@ class Dense:
     """Many short links and none of GitHub's free text, drawn in the medium's most compact form."""
 
     lines: Sequence[Line]
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Our own words, above a part that has several lists."""
+
+    text: str
+
+    @property
+    def lines(self) -> Sequence[Line]:
+        return [(Span(self.text, bold=True),)]
 
 
 @dataclass(frozen=True)
@@ -80,7 +91,7 @@ class Buttons:
     buttons: Sequence[Button]
 
 
-Block = Paragraph | Items | Dense | Verbatim | Chart | Buttons
+Block = Paragraph | Heading | Items | Dense | Verbatim | Chart | Buttons
 Document = list[Block]
 
 
@@ -97,7 +108,7 @@ def join(parts: Iterable[Line], separator: str = " ") -> Line:
 
 def with_spans(document: Document, change: Callable[[Span], Span]) -> Document:
     def changed(block: Block) -> Block:
-        if isinstance(block, Buttons | Chart):
+        if isinstance(block, Buttons | Chart | Heading):
             return block
         if isinstance(block, Verbatim):
             return Verbatim(change(Span(block.text)).text)
@@ -125,7 +136,7 @@ def as_text(document: Document) -> str:
                 parts += [f"  {mark} {text}" for mark, text in zip(marks, texts, strict=True)]
             case Dense(lines):
                 parts += ["  " + "".join(span.text for span in line) for line in lines]
-            case Paragraph() | Chart():
+            case Paragraph() | Chart() | Heading():
                 parts += ["", *map(plain, block.lines)]
             case Verbatim(text):
                 parts += ["", text.rstrip("\n")]

@@ -5,23 +5,11 @@ from datetime import datetime
 
 from bot.views.card import bold
 from bot.views.digest import sections
-from bot.views.document import Document, Items, Span, join, paragraph
+from bot.views.document import Document, Heading, Items, Span, join, paragraph
 from bot.views.wording import Words
 from jobs.model.messages import DigestRow, Section
 
-_TOPICS = (
-    "status",
-    "watch",
-    "unwatch",
-    "list",
-    "digest",
-    "digest_time",
-    "history",
-    "report",
-    "report_time",
-    "check",
-    "settings",
-)
+_TOPICS = ("status", "watch", "filters", "list", "snooze", "link", "digest", "history", "report", "check", "settings")
 
 
 def help_page(words: Words) -> Document:
@@ -32,12 +20,32 @@ def help_page(words: Words) -> Document:
     ]
 
 
-def home(words: Words, tasks: Sequence[DigestRow], channels: list[str], now: datetime) -> Document:
-    if not tasks:
+def home(
+    words: Words,
+    own: Sequence[DigestRow],
+    others: Sequence[DigestRow],
+    channels: list[str],
+    now: datetime,
+    *,
+    is_linked: bool,
+) -> Document:
+    if not (own or others):
         first = bold(words("home.all_quiet" if channels else "home.welcome"))
         steps = Items([words(f"home.step_{number}") for number in (1, 2, 3)], numbered=True)
         return [paragraph(first, words("home.what")), steps, paragraph(words("home.more"))]
-    halted = sum(row.section is Section.HALTED for row in tasks)
+    halted = sum(row.section is Section.HALTED for row in (*own, *others))
     named = join((Span(f"#{channel}", channel=channel),) for channel in channels[:10])
     first = bold(words("home.halts" if halted else "home.no_halts", count=halted))
-    return [paragraph(first, words("home.channels", channels=named)), *sections(words, tasks, now)]
+    document: Document = [paragraph(first, words("home.channels", channels=named))]
+    if own:
+        document += [Heading(words.text("home.yours")), *sections(words, own, now)]
+    if own and others:
+        document.append(Heading(words.text("home.others")))
+    document += sections(words, others, now)
+    return document if is_linked else [*document, paragraph(words("home.link"))]
+
+
+def mine(words: Words, tasks: Sequence[DigestRow], login: str | None, now: datetime, *, is_only_here: bool) -> Document:
+    headline = words("mine.headline", count=len(tasks)) if tasks else words("mine.none", login=login)
+    remark = words("mine.only_here") if is_only_here else None
+    return [paragraph(bold(headline), remark), *sections(words, tasks, now)]

@@ -1,31 +1,34 @@
 """The answer to `/gtp list`."""
 
+from collections import Counter
 from collections.abc import Callable
 from datetime import timedelta
 
-from bot.views.card import bold
-from bot.views.document import Document, Line, join, paragraph
-from bot.views.messages import state_counts
+from bot.views.card import bold, capped
+from bot.views.document import Document, Line, Span, join, paragraph
 from bot.views.preferences import schedule_line
 from bot.views.rows import failure_detail, state_detail, task_list
-from bot.views.wording import Words
+from bot.views.summaries import state_counts
+from bot.views.wording import Listed, Words
 from gtp_reader.protocol.vocabulary import State
 from jobs.model.messages import Row
 from jobs.store.tables import Delay
-from jobs.watches.overview import Overview
+from jobs.watches.overview import Overview, OwnerOverview
 
 # A delay of more periods than this is worth a warning.
 _BEHIND = 4
 
 
 def overview(words: Words, found: Overview, delay: Delay | None, period: float, *, is_limit_low: bool) -> Document:
-    total = len(found.repos) + len(found.issues) + len(found.hidden) + found.hidden_unnamed
+    total = len(found.owners) + len(found.repos) + len(found.issues) + len(found.hidden) + found.hidden_unnamed
     if not total:
         return [paragraph(words("overview.nothing"))]
 
     def repo_detail(row: Row) -> Line:
         counts = found.counts[row.repo_id]
         parts = [state_counts(words, counts) if counts else words("overview.no_tasks")]
+        if filters := found.filters[row.repo_id]:
+            parts.insert(0, words("overview.filters", filters=Listed(filters)))
         if row.repo_id in found.archived:
             parts.append(words("overview.archived"))
         if row.repo_id in found.unread:
@@ -54,6 +57,7 @@ def overview(words: Words, found: Overview, delay: Delay | None, period: float, 
     issues = sorted(found.issues, key=lambda row: row.state is not State.HALT)
     return [
         paragraph(bold(words("overview.headline", count=total))),
+        *_owners(words, found),
         *section("repos", found.repos, repo_detail),
         *section("issues", issues, lambda row: state_detail(words, row)),
         *section("muted", found.muted, lambda row: ()),
@@ -61,6 +65,25 @@ def overview(words: Words, found: Overview, delay: Delay | None, period: float, 
         *section("hidden", found.hidden, lambda row: words("overview.hidden_why")),
         footer,
     ]
+
+
+def _owners(words: Words, found: Overview) -> Document:
+    if not found.owners:
+        return []
+    lines = [_owner_line(words, found, watch) for watch in found.owners[: words.room.items]]
+    return [paragraph(bold(words("overview.owners"))), capped(words, lines, len(found.owners))]
+
+
+def _owner_line(words: Words, found: Overview, watch: OwnerOverview) -> Line:
+    counts = sum((Counter(found.counts[repo_id]) for repo_id in watch.repo_ids), Counter[State]())
+    parts = [
+        words("overview.filters", filters=Listed(watch.filters)) if watch.filters else (),
+        words("overview.repo_count", count=len(watch.repo_ids)),
+        state_counts(words, counts) if counts else words("overview.no_tasks"),
+        words("overview.owner_scanning") if watch.is_scanning and not watch.failure else (),
+        words("overview.owner_unlisted", cause=watch.failure) if watch.failure else (),
+    ]
+    return join([(Span(str(watch.owner), url=watch.owner.url),), join(parts, " · ")], "\n")
 
 
 def _delay_line(words: Words, delay: Delay | None, period: float) -> Line:

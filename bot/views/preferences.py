@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 from bot.views.document import Document, Items, Line, Span, paragraph
 from bot.views.wording import Listed, Words
 from jobs.model.messages import SettingsChanged
-from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, WEEKDAYS, Preferences, Schedule
+from jobs.model.preferences import EVERY_DAY, GROUP_MENTIONS, WEEKDAYS, Preferences, Schedule, is_user_group
 
 
 def schedule_line(words: Words, schedule: Schedule) -> Line:
@@ -32,11 +32,18 @@ def moment_line(words: Words, moment: datetime, zone: str, *, with_year: bool = 
 def _described(words: Words, preferences: Preferences) -> dict[str, Line]:
     # A mention here would ping, and only a halt may do that: people are counted, not named.
     groups: list[Line] = [(Span(f"@\u2060{name}"),) for name in preferences.mentions if name in GROUP_MENTIONS]
-    people = len(preferences.mentions) - len(groups)
+    user_groups = sum(map(is_user_group, preferences.mentions))
+    people = len(preferences.mentions) - len(groups) - user_groups
+    groups += [words("settings.user_groups", count=user_groups)] if user_groups else []
+    night = preferences.night
+    zone = preferences.schedule.zone
     return {
         "alerts": words("settings.chosen_alerts", kinds=Listed(preferences.alerts)),
         "quiet_hours": words("time.hours", count=preferences.quiet_hours),
         "mentions": words.listing([*groups, *([words("settings.people", count=people)] if people else [])]),
+        "night": words("settings.night_span", begins=f"{night.begins:%H:%M}", ends=f"{night.ends:%H:%M}", zone=zone)
+        if night
+        else words("settings.off"),
         "reminders": words("settings.on" if preferences.reminders else "settings.off"),
         "language": words(f"language.{preferences.language or 'default'}"),
         "digest": schedule_line(words, preferences.schedule) if preferences.digest else words("settings.off"),

@@ -24,7 +24,7 @@ def task_list(
     shown = words.room.rows
     if len(rows) == shown + 1 and shown:
         shown += 1  # one number by itself would look like a mistake
-    document: Document = [Items([_line(words, row, detail(row)) for row in rows[:shown]])]
+    document: Document = [Items([task_line(words, row, detail(row)) for row in rows[:shown]])]
     if rest := rows[shown:]:
         is_whole = len(rest) <= words.room.names
         lead = [words("list.the_rest" if is_whole else "list.among_the_rest", count=len(rest))]
@@ -39,7 +39,7 @@ def weighted(words: Words, share: float, most_names: int | None = None) -> Words
     return replace(words, room=replace(room, rows=int(room.rows * share), links=int(room.links * share), names=names))
 
 
-def _line(words: Words, row: Row, detail: Line) -> Line:
+def task_line(words: Words, row: Row, detail: Line) -> Line:
     short = replace(words, room=replace(words.room, characters=min(words.room.characters, _TITLE)))
     name = join([(Span(row.name, url=safe_url(row.url)),), (short.quoted(row.title),) if row.title else ()])
     return join([name, detail], "\n")
@@ -67,6 +67,8 @@ def state_detail(words: Words, row: Row, now: datetime | None = None) -> Line:
         )
     if row.state is State.HALT and row.owner:
         parts.append(words("row.owner", user=row.owner))
+    if now and row.snoozed_until and now < row.snoozed_until:
+        parts.append(words("row.snoozed", time=words.duration(row.snoozed_until - now)))
     return join(parts, " · ")
 
 

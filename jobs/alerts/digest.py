@@ -4,13 +4,12 @@ from datetime import datetime, timedelta
 
 from gtp_reader.protocol.vocabulary import FINISHED, UNDER_WAY, NextAction, State
 from jobs.model.card import Card
-from jobs.model.messages import Digest, DigestRow, Row, Section
+from jobs.model.messages import FOLLOWED_TO_ITS_END, Digest, DigestRow, Row, Section
 from jobs.store import channels, outbox, tasks, watches
 from jobs.store.database import Session
 from jobs.store.tables import Channel
 from jobs.store.tasks import KnownTask
 
-QUIET_AFTER = timedelta(days=1)
 # A shorter failure is a hiccup, and the last verdict is shown instead.
 _UNREADABLE_AFTER = timedelta(minutes=2)
 
@@ -30,10 +29,11 @@ def compose(session: Session, channel_id: str, now: datetime, covers_from: datet
         or (row.number and (row.repo_id, row.number) not in known)
     }
     named = {(watch.repo_id, watch.number) for watch in its_watches}
+    quiet_after = timedelta(hours=channels.preferences_of(channel).quiet_hours)
     rows = list(unreadable.values())
     for item in found:
         task = (item.repo.id, item.memory.number)
-        if task not in unreadable and (row := _place(item, since, now, is_named=task in named)):
+        if task not in unreadable and (row := _place(item, since, now - quiet_after, is_named=task in named)):
             rows.append(row)
     order = list(Section)
     rows.sort(key=lambda row: (order.index(row.section), row.since or now))
@@ -45,13 +45,16 @@ def _in(section: Section, row: Row, **changes: object) -> DigestRow:
     return DigestRow(**dict(row) | changes, section=section)
 
 
-def _place(item: KnownTask, since: datetime, now: datetime, *, is_named: bool) -> DigestRow | None:
+def _place(item: KnownTask, since: datetime, quiet_before: datetime, *, is_named: bool) -> DigestRow | None:
     memory, card = item.memory, item.card
     row, is_recent = item.row(card), memory.changed_at is not None and memory.changed_at >= since
     if row.state in FINISHED:
         return _in(Section.FINISHED, row, since=memory.changed_at)
     if item.repo.archived:
         return None
+    if row.state is State.UNMANAGED:
+        is_awaited = is_named or memory.mark(FOLLOWED_TO_ITS_END)
+        return _in(Section.NOT_PICKED_UP, row, since=memory.since) if card and card.issue_open and is_awaited else None
     if card and not card.issue_open and not is_recent and _is_dismissed(item, card, is_named):
         return None
     if row.state is State.HALT:
@@ -60,7 +63,7 @@ def _place(item: KnownTask, since: datetime, now: datetime, *, is_named: bool) -
         return None
     if card and card.next_action is NextAction.AWAIT_MERGE:
         return _in(Section.AWAITING_MERGE, row)
-    if card and item.last and now - item.last.active_at >= QUIET_AFTER:
+    if card and item.last and item.last.active_at <= quiet_before:
         return _in(Section.QUIET, row, since=item.last.active_at)
     return _in(Section.UNDER_WAY, row)
 

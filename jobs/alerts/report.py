@@ -13,7 +13,7 @@ from jobs.alerts.halts import Halt, halts_in
 from jobs.model.figures import Tally, TaskFigures, longest_first
 from jobs.model.messages import PeriodReport, RepoFigures
 from jobs.model.preferences import WeeklyReport
-from jobs.store import channels, journal, outbox, reports, watches
+from jobs.store import channels, journal, outbox, reports, tasks, watches
 from jobs.store.database import Session
 from jobs.store.journal import Entry
 from jobs.store.tables import EntryKind, Repository
@@ -54,7 +54,14 @@ def of_channel(session: Session, channel: str, period: Period, zone: str) -> Per
     repos = {repo.id: repo for _, repo in watches.of_channel(session, channel)}
     coverage = watches.coverage(session, channel)
     entries = journal.of_active_tasks(session, period.before.begins, period.ends, repos.keys())
-    watched = (task for task in _by_task(entries) if coverage.covers(task[0].repo_id, task[0].number))
+    matching = tasks.match_by_task(session, channel)
+
+    def is_the_channels(entry: Entry) -> bool:
+        covering = coverage.watches_on(entry.repo_id, entry.number)
+        is_unfiltered = any("" in watch.every_filter for watch in covering)
+        return is_unfiltered or (bool(covering) and matching.get((entry.repo_id, entry.number), False))
+
+    watched = (task for task in _by_task(entries) if is_the_channels(task[0]))
     rows = tuple(map(_with_longest_halts, _rows(watched, period, repos)))
     return PeriodReport(rows=rows, begins=period.begins, ends=period.ends, zone=zone)
 

@@ -5,10 +5,10 @@ from datetime import datetime, timedelta
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES
-from gtp_reader.protocol.vocabulary import UNDER_WAY, State
+from gtp_reader.protocol.vocabulary import UNDER_WAY, NextAction, State
 from jobs.alerts.transitions import root_signature
 from jobs.model.card import Card
-from jobs.model.messages import Alert, News, ReadableAgain, Row, RulesChanged, Unreadable
+from jobs.model.messages import PING_HELD, Alert, HeldPings, News, ReadableAgain, Row, RulesChanged, Unreadable
 from jobs.model.preferences import Topic
 from jobs.store import channels, outbox, refreshes, tasks, watches
 from jobs.store.database import Session
@@ -31,6 +31,10 @@ def queue_notices(session: Session, now: datetime) -> None:
     for item in tasks.marked(session, News.REMINDER):
         with channels.by_itself(session, item.memory.channel, now):
             _remind_if_due(session, item, now)
+    for item in tasks.marked(session, News.SNOOZE_OVER):
+        with channels.by_itself(session, item.memory.channel, now):
+            _end_snooze_if_due(session, item, now)
+    _send_held_pings(session, now)
     _summarise_rule_changes(session, now)
 
 
@@ -82,7 +86,7 @@ def _alert(session: Session, item: KnownTask, card: Card, occasion: News, now: d
 
 def _remind_if_due(session: Session, item: KnownTask, now: datetime) -> None:
     due_at = item.memory.mark(News.REMINDER)
-    if due_at is None or due_at > now or item.memory.state != State.HALT:
+    if due_at is None or due_at > now or item.memory.state != State.HALT or item.memory.mark(News.SNOOZE_OVER):
         return
     preferences = channels.preferences(session, item.memory.channel)
     card = _current_card(session, item)
@@ -94,6 +98,41 @@ def _remind_if_due(session: Session, item: KnownTask, now: datetime) -> None:
         _alert(session, item, card, News.REMINDER, now, None)
 
 
+def _end_snooze_if_due(session: Session, item: KnownTask, now: datetime) -> None:
+    memory = item.memory
+    card = _current_card(session, item)
+    is_halted = memory.state == State.HALT
+    if memory.is_snoozed(now) or (is_halted and card is None):  # whether it is still halted is not known yet
+        return
+    memory.set_mark(News.SNOOZE_OVER, None)
+    if card and is_halted and memory.matches and not item.repo.archived:
+        memory.set_mark(News.REMINDER, None)
+        _alert(session, item, card, News.SNOOZE_OVER, now, None)
+    tasks.redraw_root(session, memory, now)
+
+
+def _send_held_pings(session: Session, now: datetime) -> None:
+    """One message for each channel whose quiet hours have ended."""
+    held = tasks.marked(session, PING_HELD)
+    for channel in {item.memory.channel for item in held}:
+        if channels.preferences(session, channel).is_night(now):
+            continue
+        its_tasks = [item for item in held if item.memory.channel == channel]
+        for item in its_tasks:
+            item.memory.set_mark(PING_HELD, None)
+        if rows := tuple(row for item in its_tasks if (row := _if_still_asking(item, now))):
+            outbox.add(session, channel, HeldPings(rows=rows), now)
+
+
+def _if_still_asking(item: KnownTask, now: datetime) -> Row | None:
+    row = item.row()
+    if item.memory.is_snoozed(now) or item.memory.owner:
+        return None
+    if row.next_action is NextAction.AWAIT_MERGE:
+        return row.model_copy(update={"occasion": News.REVIEW})
+    return row if row.state is State.HALT else None
+
+
 def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
     preferences = channels.preferences_of(channel)
     if Topic.QUIET not in preferences.alerts:
@@ -101,7 +140,7 @@ def _tell_gone_quiet(session: Session, channel: Channel, now: datetime) -> None:
     span = timedelta(hours=preferences.quiet_hours)
     for item in tasks.silent_since(session, channel.id, now - span):
         card, last = _current_card(session, item), item.last
-        if item.repo.archived or not (card and last and card.issue_open):
+        if item.repo.archived or item.memory.is_snoozed(now) or not (card and last and card.issue_open):
             continue
         if (told_for := item.memory.mark(News.GONE_QUIET)) and told_for >= last.active_at:
             continue

@@ -2,25 +2,23 @@
 
 import hashlib
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from gtp_reader.protocol.advisories import Concern
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.verdict import Verdict
-from gtp_reader.protocol.vocabulary import RULES_VERSION, Cause, NextAction, State
+from gtp_reader.protocol.vocabulary import RULES_VERSION, Cause, HaltReason, NextAction, State
 from jobs.alerts import routing
 from jobs.alerts.decide import NEVER_SEEN, Announced, Current, WatchStart, decide, key_of
 from jobs.model import recent
-from jobs.model.card import Card, make_card
-from jobs.model.messages import Alert, Message, News, RootUpdate
-from jobs.model.preferences import Preferences
-from jobs.model.timing import Timing
-from jobs.store import channels, journal, outbox, tasks, watches
+from jobs.model.card import Card, Specifics, make_card
+from jobs.model.messages import FOLLOWED_TO_ITS_END, Alert, Message, News, Outcome, RootUpdate
+from jobs.model.timing import REMIND_AFTER, Timing
+from jobs.store import channels, journal, outbox, refreshes, tasks, threads, watches
 from jobs.store.database import Session
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Watch
 
-REMIND_AFTER = timedelta(hours=4)
 _SHOWINGS_AN_HOUR = 3
 
 # Only a command's read finds these, so they would come and go on a thread's root.
@@ -142,22 +140,46 @@ class _ChannelUpdate:
         if memory is None and self.current.state is State.UNMANAGED and not self.issue_watch:
             return None
         news = decide(_announced(memory) if memory else None, self.current, self._watch_start(), timing.next_poll)
-        memory = memory or self._follow()
+        memory = memory or self._follow(self.card.number)
         if news is News.UNCONFIRMED:
             if memory.unconfirmed_key != self.current.key:
                 memory.unconfirmed_key, memory.unconfirmed_since = self.current.key, self.current.read_began
             return news
         before = _announced(memory)
+        has_changed = before.key != self.current.key
+        if has_changed and before.state is State.HALT:
+            self._close_halt(memory, news)
         self._remember(memory, news)
-        if before.key != self.current.key and news is not News.AMENDED:
+        if has_changed and news is not News.AMENDED:
             previous = None if news in (News.BASELINE, News.RULES_CHANGED) else before.state
             journal.note_state(self.session, self.card, self.current.key, previous, self.observation.ended)
-        self._announce(memory, before, news, channels.preferences(self.session, self.channel))
+        matched_before = memory.matches
+        apply_filters(memory, self.card, self.watches)
+        if memory.matches:
+            self._announce(memory, before, news, comes_to_match=not matched_before)
+        self._update_root(memory, news)
         if self.issue_watch:
             self.issue_watch.had_first_look = True
-            if before.key != self.current.key:
-                self._carry_over(self.issue_watch)
+        if has_changed:
+            self._follow_successor(memory, news)
         return news
+
+    def _close_halt(self, memory: Memory, news: News) -> None:
+        if news is News.AMENDED:
+            threads.rename_halt(memory, memory.key, self.current.key)
+        elif memory.root_signature is not None:
+            began = journal.latest_with_key(self.session, memory.repo_id, memory.number, memory.key)
+            outcome = Outcome(
+                card=self.card,
+                task_key=memory.key,
+                halt_reason=HaltReason(memory.key.split(":")[1]),
+                why=Specifics.model_validate_json(began.specifics).why if began else None,
+                cause=memory.key.split(":")[2],
+                taken_by=memory.owner,
+                began=memory.changed_at,
+                ended=self.observation.ended,
+            )
+            self._queue(outcome)
 
     def _watch_start(self) -> WatchStart:
         return WatchStart(
@@ -166,12 +188,13 @@ class _ChannelUpdate:
             asked=self.observation.first_look_of == self.channel,
         )
 
-    def _follow(self) -> Memory:
+    def _follow(self, number: int) -> Memory:
         assert self.card.repo_id
         memory = Memory(
             channel=self.channel,
             repo_id=self.card.repo_id,
-            number=self.card.number,
+            number=number,
+            matches=False,
             since=self.observation.ended,
             key=NEVER_SEEN.key,
             state=NEVER_SEEN.state,
@@ -196,27 +219,49 @@ class _ChannelUpdate:
         memory.faulty_record = _faulty_record(self.observation.report.verdict)
         memory.unconfirmed_key = memory.unconfirmed_since = None
 
-    def _announce(self, memory: Memory, before: Announced, news: News, preferences: Preferences) -> None:
-        card, had_thread = self.card, memory.root_signature is not None
-        alerts = []
-        # The halts that a watch on a whole repository finds go into its scan's summary.
-        is_found_halted = news is News.BASELINE and self.issue_watch and card.state is State.HALT
-        occasion = News.FOUND_HALTED if is_found_halted else news
+    def _announce(self, memory: Memory, before: Announced, news: News, *, comes_to_match: bool) -> None:
+        card = self.card
+        now = self.observation.ended
+        preferences = channels.preferences(self.session, self.channel)
+        occasion = self._occasion(news, comes_to_match=comes_to_match)
+        is_fresh = before.key != self.current.key or occasion is News.NOW_MATCHES
         if routing.is_wanted(occasion, self.current.state, preferences):
-            is_transition = before.key != self.current.key and news is not News.BASELINE
-            alerts.append(Alert(occasion=occasion, card=card, is_transition=is_transition, task_key=self.current.key))
-            if card.state is State.HALT and before.key != self.current.key:
-                memory.set_mark(News.REMINDER, self.observation.ended + REMIND_AFTER)
+            self._alert(memory, occasion, is_transition=is_fresh and news is not News.BASELINE)
+            if card.state is State.HALT and is_fresh:
+                memory.set_mark(News.REMINDER, now + REMIND_AFTER)
         if card.next_action is NextAction.AWAIT_MERGE and card.pull_open and not memory.mark(News.REVIEW):
-            memory.set_mark(News.REVIEW, self.observation.ended)
+            memory.set_mark(News.REVIEW, now)
             if routing.is_wanted(News.REVIEW, self.current.state, preferences) and news is not News.BASELINE:
-                alerts.append(Alert(occasion=News.REVIEW, card=card, is_transition=False, task_key=self.current.key))
-        for alert in alerts:
-            self._queue(self._within_noise_limit(memory, alert))
-        signature = root_signature(card)
-        if had_thread and (memory.root_signature != signature or news is News.AMENDED):
-            self._queue(RootUpdate(card=card, task_key=self.current.key))
-        if had_thread or alerts:
+                self._alert(memory, News.REVIEW, is_transition=False)
+
+    def _occasion(self, news: News, *, comes_to_match: bool) -> News:
+        """The halts that a watch on a whole repository finds go into its scan's summary."""
+        if self.card.state is not State.HALT:
+            return news
+        if news is News.BASELINE:
+            return News.FOUND_HALTED if self.issue_watch else news
+        is_same_halt = news in (News.NOTHING, News.AMENDED, News.HALT_RETURNED)
+        if comes_to_match and is_same_halt and (self.issue_watch or not self._watch_start().first_look):
+            return News.NOW_MATCHES
+        return news
+
+    def _alert(self, memory: Memory, occasion: News, *, is_transition: bool) -> None:
+        alert = Alert(
+            occasion=occasion,
+            card=self.card,
+            is_transition=is_transition,
+            task_key=self.current.key,
+            is_snoozed=memory.is_snoozed(self.observation.ended),
+        )
+        alert = self._within_noise_limit(memory, alert)
+        self._queue(alert)
+        if memory.root_signature is None or alert.needs_someone:  # it is the root of a new thread
+            memory.root_signature = root_signature(self.card)
+
+    def _update_root(self, memory: Memory, news: News) -> None:
+        signature = root_signature(self.card)
+        if memory.root_signature is not None and (memory.root_signature != signature or news is News.AMENDED):
+            self._queue(RootUpdate(card=self.card, task_key=self.current.key))
             memory.root_signature = signature
 
     def _within_noise_limit(self, memory: Memory, alert: Alert) -> Alert:
@@ -231,12 +276,32 @@ class _ChannelUpdate:
     def _queue(self, message: Message) -> None:
         outbox.add(self.session, self.channel, message, self.observation.ended, self.observation.hold_until)
 
-    def _carry_over(self, watch: Watch) -> None:
+    def _follow_successor(self, memory: Memory, news: News) -> None:
+        """So that a successor which no agent picks up shows in the digest."""
         task = self.observation.report.verdict.task
         successor = task.history.stop.record.successor if task and task.history.stop else None
-        if successor and self.current.state is State.STOPPED:
-            watches.carry_over(self.session, watch, watch.repo_id, successor.number, self.observation.ended)
+        if successor is None or self.current.state is not State.STOPPED:
+            return
+        now = self.observation.ended
+        if self.issue_watch:
+            watches.carry_over(self.session, self.issue_watch, memory.repo_id, successor.number, now)
+        heir = (self.channel, memory.repo_id, successor.number)
+        is_awaited = memory.matches and news is not News.BASELINE and watches.is_watching(self.session, *heir)
+        if is_awaited and not tasks.memory_of(self.session, *heir):
+            awaited = self._follow(successor.number)
+            awaited.matches = True
+            awaited.set_mark(FOLLOWED_TO_ITS_END, now)
+            refreshes.wake(self.session, memory.repo_id, successor.number, now)
+
+
+def apply_filters(memory: Memory, card: Card, its_watches: list[Watch]) -> None:
+    filters = [text for watch in its_watches for text in watch.every_filter]
+    is_followed = memory.mark(FOLLOWED_TO_ITS_END) is not None
+    memory.matches = is_followed or routing.matches(card, filters, matched_before=memory.matches)
+    if memory.matches and card.state is State.HALT and not is_followed:
+        memory.set_mark(FOLLOWED_TO_ITS_END, memory.since)
 
 
 def root_signature(card: Card) -> str:
-    return hashlib.sha256(card.model_dump_json(exclude={"gates"}).encode()).hexdigest()[:16]
+    shown = card.model_dump_json(exclude={"gates", "author", "assignees", "labels"})
+    return hashlib.sha256(shown.encode()).hexdigest()[:16]

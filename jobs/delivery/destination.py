@@ -28,6 +28,13 @@ class DeliveryError(Exception):
         self.kind, self.code, self.retry_after = kind, code, retry_after
 
 
+class Held(Enum):
+    """Why a message pings nobody, though it would."""
+
+    CEILING = auto()
+    NIGHT = auto()
+
+
 @dataclass(frozen=True)
 class Envelope:
     key: str
@@ -39,14 +46,15 @@ class Envelope:
     owner: str | None = None
     attempts: int = 0
     mentions: tuple[str, ...] = ()
-    # The channel has had its pings for this hour.
-    mentions_held: bool = False
+    mentions_held: Held | None = None
+    snoozed_until: datetime | None = None
 
 
 @dataclass(frozen=True)
 class Receipt:
-    # Set if the message can be the first of a thread.
-    new_thread: str | None = None
+    # Set where a message can be edited and replied to.
+    message_id: str | None = None
+    starts_thread: bool = False
 
 
 class Destination(ABC):
@@ -59,7 +67,7 @@ class Destination(ABC):
     async def send(self, envelope: Envelope) -> Receipt: ...
 
     async def edit(self, envelope: Envelope) -> None:
-        """Bring the first message of the task's thread up to date."""
+        """Rewrite the message that `envelope.thread` names."""
         return
 
     async def find(self, envelope: Envelope, since: datetime) -> Receipt | None:

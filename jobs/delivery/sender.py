@@ -11,25 +11,24 @@ import structlog
 from gtp_reader.github.pacing import Priority
 from jobs.access import Access, access_of, confirmed
 from jobs.context import Context
-from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Receipt
-from jobs.model import recent
+from jobs.delivery.addressing import address, messages_to_edit
+from jobs.delivery.destination import DeliveryError, Destination, Envelope, FaultKind, Held, Receipt
 from jobs.model.messages import (
     MOST_SINGLE_ALERTS,
+    AboutATask,
     Alert,
     Batch,
     Damaged,
+    Edit,
     Listing,
     Message,
     News,
-    RootUpdate,
-    calls_for_someone,
+    OwnerLook,
     decode,
     row_of,
 )
-from jobs.model.preferences import PINGS_AN_HOUR
 from jobs.running import Running
-from jobs.store import channels, outbox
-from jobs.store.database import Session
+from jobs.store import outbox
 from jobs.store.tables import Outbox
 
 log = structlog.get_logger()
@@ -109,23 +108,27 @@ class Sender:
         self, row: Outbox, message: Message, flood: tuple[list[Outbox], Batch] | None, access: Access
     ) -> bool:
         database = self._context.database
-        envelope = await database.read(_envelope, row, message, self._context.clock.now())
+        envelope = await database.read(address, row, access.narrowed(message), self._context.clock.now())
         try:
             if row.in_doubt_since:
                 return await self._resolve_doubt(row, envelope)
             if flood:
                 await database.write(outbox.merge, *flood)
                 return True
-            return await self._deliver(row, replace(envelope, message=access.narrowed(message)))
+            return await self._deliver(row, envelope)
         except DeliveryError as error:
             refused = not row.in_doubt_since and error.kind is not FaultKind.UNCERTAIN
+            if error.kind is FaultKind.ROOT_GONE and refused and envelope.thread:
+                await database.write(outbox.forget_thread, row, envelope.thread)
+                await database.write(outbox.postpone, row, self._context.clock.now(), refused=True)
+                return True
             return await self._postpone(row, error, refused=refused)
 
     async def _deliver(self, row: Outbox, envelope: Envelope) -> bool:
         context, message = self._context, envelope.message
-        if isinstance(message, RootUpdate) or (isinstance(message, Listing) and not message.rows):
-            if envelope.thread and isinstance(message, RootUpdate):
-                await self._destination.edit(envelope)
+        if isinstance(message, Edit):
+            await self._edit(row, envelope, message)
+        if isinstance(message, Edit) or _says_nothing(envelope):
             await context.database.write(outbox.discard, row)
             return True
         if isinstance(message, Damaged):
@@ -139,11 +142,27 @@ class Sender:
         await self._mark(row, envelope, await self._destination.send(envelope))
         return True
 
+    async def _edit(self, row: Outbox, envelope: Envelope, edit: Edit) -> None:
+        database = self._context.database
+        for message_id in await database.read(messages_to_edit, row, edit):
+            try:
+                await self._destination.edit(replace(envelope, thread=message_id))
+            except DeliveryError as error:
+                if error.kind is not FaultKind.ROOT_GONE:
+                    raise
+                await database.write(outbox.forget_thread, row, message_id)
+
     async def _mark(self, row: Outbox, envelope: Envelope, receipt: Receipt) -> None:
-        new_thread = receipt.new_thread if isinstance(envelope.message, Alert) else None
+        sent = outbox.Sent(
+            envelope.message,
+            self._context.clock.now(),
+            receipt.message_id,
+            receipt.starts_thread,
+            has_pinged=bool(envelope.mentions),
+            pings_wait=envelope.mentions_held is Held.NIGHT,
+        )
         self._unmarked[row.key] = receipt
-        pinged_at = self._context.clock.now() if envelope.mentions else None
-        await self._context.database.write(outbox.mark_sent, row, new_thread, pinged_at)
+        await self._context.database.write(outbox.mark_sent, row, sent)
         del self._unmarked[row.key]
         log.info("sent", kind=row.kind, channel=row.channel, key=row.key)
 
@@ -172,11 +191,8 @@ class Sender:
     async def _postpone(self, row: Outbox, error: DeliveryError, *, refused: bool) -> bool:
         database, now = self._context.database, self._context.clock.now()
         log.warning("not sent yet", kind=row.kind, channel=row.channel, key=row.key, cause=error.code)
-        if error.kind is FaultKind.ROOT_GONE and refused:
-            await database.write(outbox.forget_thread, row, now)
-            return True
         keeps_refusing = error.kind is FaultKind.REFUSED and row.attempts >= _MOST_REFUSALS
-        if keeps_refusing and row.kind == outbox.ROOT:
+        if keeps_refusing and row.kind in outbox.EDITS:
             await database.write(outbox.discard, row)
             return True
         paused_by = error.code if error.kind is FaultKind.CHANNEL_UNUSABLE or keeps_refusing else None
@@ -191,19 +207,15 @@ def _next_try(row: Outbox, error: DeliveryError, now: datetime) -> datetime:
     return now + (max(backoff, _IN_FLIGHT) if error.kind is FaultKind.UNCERTAIN else backoff)
 
 
-def _envelope(session: Session, row: Outbox, message: Message, now: datetime) -> Envelope:
-    memory, preferences = outbox.memory_of(session, row), channels.preferences(session, row.channel)
-    envelope = Envelope(row.key, row.channel, message, preferences, attempts=row.attempts)
-    if calls_for_someone(message) and preferences.mentions:
-        has_room = recent.count(channels.pinged_at(session, row.channel), now) < PINGS_AN_HOUR
-        envelope = replace(envelope, mentions=preferences.mentions if has_room else (), mentions_held=not has_room)
-    if memory is None or not isinstance(message, Alert | RootUpdate):
-        return envelope
-    return replace(envelope, thread=memory.thread_ts, owner=memory.owner if memory.key == message.task_key else None)
+def _says_nothing(envelope: Envelope) -> bool:
+    message = envelope.message
+    if isinstance(message, Alert):
+        return message.is_snoozed and envelope.thread is None
+    return isinstance(message, Listing) and not message.rows and not isinstance(message, OwnerLook)
 
 
 def _is_shown(message: Message, access: Access) -> bool:
-    if isinstance(message, Alert | RootUpdate):
+    if isinstance(message, AboutATask):
         return access.shows(message.card)
     # A summary of alerts is never dropped for being out of sight, unless its watches have ended.
     return not (
@@ -213,7 +225,7 @@ def _is_shown(message: Message, access: Access) -> bool:
 
 
 def _repositories_in(message: Message) -> set[int]:
-    if isinstance(message, Alert | RootUpdate):
+    if isinstance(message, AboutATask):
         return {message.card.repo_id or 0}
     return {row.repo_id for row in message.rows} if isinstance(message, Listing) else set()
 
@@ -225,7 +237,7 @@ def _asks_for_the_impossible(message: Message, access: Access) -> bool:
 
 def _flood(shown: Sequence[tuple[Outbox, Message]]) -> tuple[list[Outbox], Batch] | None:
     """The alerts to merge, and their summary, if there are too many to send one by one."""
-    alerts = [(row, message) for row, message in shown if isinstance(message, Alert)]
+    alerts = [(row, message) for row, message in shown if isinstance(message, Alert) and not message.is_snoozed]
     if len(alerts) <= MOST_SINGLE_ALERTS or alerts[0][0] is not shown[0][0]:
         return None
     taken, repos = list[tuple[Outbox, Alert]](), set[str]()

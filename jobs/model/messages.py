@@ -11,7 +11,7 @@ from pydantic import Field, TypeAdapter
 
 from gtp_reader.protocol.urls import WEB, IssueRef
 from gtp_reader.protocol.vocabulary import HaltReason, NextAction, State
-from jobs.model.card import Card, Data
+from jobs.model.card import Card, Data, Note
 from jobs.model.figures import Tally, TaskFigures, longest_first, total
 from jobs.model.preferences import Preferences
 
@@ -32,6 +32,8 @@ class News(StrEnum):
     REVIEW = auto()
     GONE_QUIET = auto()
     REMINDER = auto()
+    NOW_MATCHES = auto()
+    SNOOZE_OVER = auto()
     # These are not.
     NOTHING = auto()
     BASELINE = auto()
@@ -41,6 +43,11 @@ class News(StrEnum):
     UNCONFIRMED = auto()
     # The record that halted the task was edited or hidden. It is the same halt to a person.
     AMENDED = auto()
+
+
+# Marks on a channel's memory of a task, beside those that are named for their news.
+FOLLOWED_TO_ITS_END = "followed"
+PING_HELD = "ping_held"
 
 
 class Row(Data):
@@ -61,6 +68,9 @@ class Row(Data):
     since: datetime | None = None
     owner: str | None = None
     occasion: News | None = None
+    # Whose task it is on GitHub.
+    people: tuple[str, ...] = ()
+    snoozed_until: datetime | None = None
     other_private_repos: tuple[str, ...] = ()
 
     @property
@@ -70,6 +80,11 @@ class Row(Data):
     @property
     def name(self) -> str:
         return f"{self.repo}#{self.number}" if self.number else self.repo
+
+
+def people_of(card: Card) -> tuple[str, ...]:
+    """The task's assignees, else its author."""
+    return tuple(login.lower() for login in card.assignees or (card.author,) if login)
 
 
 def row_of(card: Card, **changes: object) -> Row:
@@ -85,6 +100,7 @@ def row_of(card: Card, **changes: object) -> Row:
         why=card.why.key if card.why else None,
         primary_url=card.primary_url,
         since=card.since,
+        people=people_of(card),
         other_private_repos=card.other_private_repos,
     )
     return row.model_copy(update=changes)
@@ -104,20 +120,49 @@ class Alert(_Message):
     hours: int | None = None
     # The task has shown in the channel often enough for this hour.
     is_hushed: bool = False
+    # It is a reply in the task's thread, or nothing at all.
+    is_snoozed: bool = False
 
     @property
     def is_quiet(self) -> bool:
-        return self.is_hushed or self.occasion in (News.CLEARED, News.HALT_RETURNED, News.REOPENED)
+        return self.is_hushed or self.is_snoozed or self.occasion in (News.CLEARED, News.HALT_RETURNED, News.REOPENED)
 
     @property
     def is_new_halt(self) -> bool:
         return self.card.state is State.HALT and self.is_transition and not (self.is_quiet or self.card.archived)
+
+    @property
+    def needs_someone(self) -> bool:
+        """Then it is no reply, where a group's mention notifies nobody and buttons may not show."""
+        asks = self.card.state is State.HALT or self.occasion is News.REVIEW
+        return asks and not (self.is_quiet or self.card.archived)
 
 
 class RootUpdate(_Message):
     kind: Literal["root"] = "root"
     card: Card
     task_key: str
+
+
+class Outcome(_Message):
+    """Rewrites messages that asked for something which is no longer needed. The card is the task as it is now."""
+
+    kind: Literal["outcome"] = "outcome"
+    card: Card
+    # The key of the halt that is over. Without one, a newer thread has replaced `old_root`.
+    task_key: str = ""
+    old_root: str | None = None
+    halt_reason: HaltReason | None = None
+    cause: str | None = None
+    # The cause with its specifics, where the journal has them.
+    why: Note | None = None
+    taken_by: str | None = None
+    began: datetime | None = None
+    ended: datetime | None = None
+
+
+Edit = RootUpdate | Outcome
+AboutATask = Alert | Edit
 
 
 class _Rows(_Message):
@@ -140,6 +185,25 @@ class FirstLook(_Rows):
     # Only in messages that the first release queued.
     closed_pending: bool = False
     archived: bool = False
+    filters: tuple[str, ...] = ()
+    # Those of the filters that no task matches.
+    unmatched: tuple[str, ...] = ()
+
+
+class OwnerLook(_Rows):
+    """The end of the first scans of an owner's repositories. The rows are its halts and repositories with tasks."""
+
+    kind: Literal["owner_look"] = "owner_look"
+    owner: str
+    counts: dict[int, dict[State, int]]
+    filters: tuple[str, ...] = ()
+    unmatched: tuple[str, ...] = ()
+
+
+class HeldPings(_Rows):
+    """What still needs someone when the channel's quiet hours end."""
+
+    kind: Literal["held_pings"] = "held_pings"
 
 
 class RulesChanged(_Rows):
@@ -158,6 +222,7 @@ class Section(StrEnum):
     HALTED = auto()
     AWAITING_MERGE = auto()
     QUIET = auto()
+    NOT_PICKED_UP = auto()
     UNDER_WAY = auto()
     UNREADABLE = auto()
     FINISHED = auto()
@@ -233,16 +298,10 @@ class SettingsChanged(_Message):
     after: Preferences
 
 
-Listing = Batch | FirstLook | RulesChanged | Unreadable | ReadableAgain | Digest | PeriodReport
-Message = Alert | RootUpdate | Listing | AccessLost | Damaged | DataDamaged | SettingsChanged
+Listing = Batch | FirstLook | OwnerLook | HeldPings | RulesChanged | Unreadable | ReadableAgain | Digest | PeriodReport
+Message = AboutATask | Listing | AccessLost | Damaged | DataDamaged | SettingsChanged
 
 _ADAPTER: TypeAdapter[Message] = TypeAdapter(Annotated[Message, Field(discriminator="kind")])
-
-
-def calls_for_someone(message: Message) -> bool:
-    if isinstance(message, Batch):
-        return message.has_new_halt
-    return isinstance(message, Alert) and message.is_new_halt
 
 
 def decode(payload: str) -> Message:

@@ -22,6 +22,10 @@ PINGS_AN_HOUR = 10
 _DAYTIME = range(9, 18)
 
 
+def is_user_group(mention: str) -> bool:
+    return mention.startswith("S")
+
+
 class Topic(StrEnum):
     """What a channel can choose to hear of."""
 
@@ -66,10 +70,23 @@ class WeeklyReport(Data):
     due_after: datetime
 
 
+class Night(Data):
+    """Quiet hours, in the zone of the digest. Alerts are posted, but pings wait until they end."""
+
+    begins: time
+    ends: time
+
+    def holds(self, local: time) -> bool:
+        if self.begins <= self.ends:
+            return self.begins <= local < self.ends
+        return local >= self.begins or local < self.ends
+
+
 class Preferences(Data):
     alerts: tuple[Topic, ...] = (Topic.HALT, Topic.DONE, Topic.STOPPED)
     quiet_hours: int = 24
-    # User ids, and any of GROUP_MENTIONS.
+    night: Night | None = None
+    # User ids, user group ids, and any of GROUP_MENTIONS.
     mentions: tuple[str, ...] = ()
     reminders: bool = True
     # None follows the installation's language.
@@ -77,6 +94,9 @@ class Preferences(Data):
     digest: bool = False
     schedule: Schedule = Schedule()
     report: WeeklyReport | None = None
+
+    def is_night(self, now: datetime) -> bool:
+        return self.night is not None and self.night.holds(self.schedule.local(now).time())
 
 
 @lru_cache(maxsize=1024)

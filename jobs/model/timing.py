@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from datetime import timedelta
 
+REMIND_AFTER = timedelta(hours=4)
+
 
 @dataclass(frozen=True)
 class Timing:

@@ -17,8 +17,9 @@ from gtp_reader.github.pages import PAGE_SIZE
 from gtp_reader.protocol.facts import OUTAGES
 from jobs.context import Context
 from jobs.model.card import Data
+from jobs.model.filters import narrowing
 from jobs.model.messages import FirstLook, Row
-from jobs.store import outbox, refreshes, tasks, watches
+from jobs.store import outbox, owners, refreshes, tasks, watches
 from jobs.store.database import Session
 from jobs.store.tables import WHOLE_REPOSITORY, RefreshKind, Repository, Watch
 
@@ -149,13 +150,20 @@ def conclude(session: Session, watch: Watch, now: datetime) -> bool:
         return False
     current.had_first_look = True
     halts = [item.row() for item in tasks.halted(session, watch.channel, repo.id)]
-    if current.setting and (repo.archived or not halts):
-        return True  # a host that loses its disk scans at every deploy
+    over = owners.over(session, watch.channel, repo.name)
+    if over and not over.had_first_look and current.owner_filters != "[]":
+        return True  # the owner's summary tells of it
+    # Nobody waits for these, and a host that loses its disk scans at every deploy.
+    if (current.setting or not current.is_own) and (repo.archived or not halts):
+        return True
+    filters = narrowing(current.every_filter)
     summary = FirstLook(
         rows=(Row(repo_id=repo.id, repo=repo.name, number=WHOLE_REPOSITORY), *halts),
         counts=tasks.counts(session, watch.channel, repo.id),
         unreadable=sum(row.repo_id == repo.id for row in tasks.unreadable(session, watch.channel)),
         archived=repo.archived,
+        filters=filters,
+        unmatched=tasks.unmatched(session, watch.channel, [repo.id], filters),
     )
     outbox.add(session, watch.channel, summary, now)
     return True

@@ -112,7 +112,9 @@ def _replace(session: Session, gone_id: int, heir: facts.Repository, feed_cursor
     for old in watches.withdraw_all(session, gone_id):
         if old.muted:
             continue
-        watch, is_new = watches.add(session, old.channel, heir, old.number, feed_cursor, now)
-        if is_new:
+        watch, is_new = watches.add(session, old.channel, heir, old.number, feed_cursor, now, for_owner=True)
+        if is_new or not watch.is_own:
+            watch.filters = old.filters
+            watch.owner_filters = old.owner_filters
             watch.setting = old.setting
             watch.scan = Scan().model_dump_json() if old.number == WHOLE_REPOSITORY else None

@@ -5,7 +5,7 @@ from datetime import datetime
 from sqlalchemy import delete, update
 from sqlmodel import Session, col, select
 
-from jobs.store.tables import Channel, DigestRun, Memory, Outbox, Watch
+from jobs.store.tables import Channel, DigestRun, Memory, Outbox, OwnerWatch, Watch
 
 
 def move_channel(session: Session, old_id: str, new_id: str, now: datetime) -> None:
@@ -19,7 +19,8 @@ def move_channel(session: Session, old_id: str, new_id: str, now: datetime) -> N
     session.flush()
     # GTP_WATCH still names the old id, and the next start would end a watch that it seems to have dropped.
     session.exec(update(Watch).where(col(Watch.channel) == old_id).values(setting=None))
-    for table in (Watch, Memory, DigestRun):
+    session.exec(update(OwnerWatch).where(col(OwnerWatch.channel) == old_id).values(setting=None))
+    for table in (Watch, OwnerWatch, Memory, DigestRun):
         for row in session.exec(select(table).where(table.channel == old_id)).all():
             session.merge(table.model_validate(row.model_dump(), update={"channel": new_id}))
         session.exec(delete(table).where(col(table.channel) == old_id))

@@ -92,6 +92,11 @@ def latest(session: Session, repo_id: int, number: int) -> JournalEntry | None:
     return session.exec(select(JournalEntry).where(*here).order_by(col(JournalEntry.id).desc())).first()
 
 
+def latest_with_key(session: Session, repo_id: int, number: int, key: str) -> JournalEntry | None:
+    here = (JournalEntry.repo_id == repo_id, JournalEntry.number == number, JournalEntry.key == key)
+    return session.exec(select(JournalEntry).where(*here).order_by(col(JournalEntry.id).desc())).first()
+
+
 def note_state(session: Session, card: Card, key: str, previous: State | None, now: datetime) -> None:
     """Without a previous state it was only found so. Channels confirm a change one by one, and the first counts."""
     assert card.repo_id and card.state

@@ -2,20 +2,25 @@
 
 import uuid
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from datetime import datetime
 
 from sqlalchemy import delete, exists, update
 from sqlmodel import Session, col, select
 
+from gtp_reader.protocol.vocabulary import State
 from jobs.model import recent
-from jobs.model.messages import Alert, Batch, Message, RootUpdate, decode
+from jobs.model.messages import PING_HELD, AboutATask, Alert, Batch, Message, News, Outcome, RootUpdate, decode
+from jobs.store import threads
 from jobs.store.tables import Channel, Memory, Outbox
 
 ROOT = "root"
+# The kinds that only edit what was sent.
+EDITS = (ROOT, "outcome")
 
 
 def add(session: Session, channel: str, message: Message, now: datetime, not_before: datetime | None = None) -> None:
-    card = message.card if isinstance(message, Alert | RootUpdate) else None
+    card = message.card if isinstance(message, AboutATask) else None
     repo_id, number = (card.repo_id, card.number) if card else (None, None)
     if isinstance(message, RootUpdate):  # only the newest matters
         same_task = (col(Outbox.channel) == channel, col(Outbox.repo_id) == repo_id, col(Outbox.number) == number)
@@ -64,7 +69,7 @@ def pending(session: Session, channel: str, hidden_repos: Collection[int], skip:
     """In the order of sending: edits of thread roots come last, as they must never hold up news."""
     is_visible = col(Outbox.repo_id).is_(None) | col(Outbox.repo_id).not_in(hidden_repos)
     query = select(Outbox).where(Outbox.channel == channel, is_visible)
-    order = (col(Outbox.kind) == ROOT, col(Outbox.position))
+    order = (col(Outbox.kind).in_(EDITS), col(Outbox.position))
     return session.exec(query.order_by(*order).offset(skip).limit(limit)).all()
 
 
@@ -91,27 +96,56 @@ def postpone(session: Session, row: Outbox, until: datetime, *, refused: bool, p
         current.in_doubt_since = None if refused else current.in_doubt_since
     if channel := session.get(Channel, row.channel):
         channel.paused_by = paused_by or channel.paused_by
-        channel.retry_at = None if row.kind == ROOT else until
+        channel.retry_at = None if row.kind in EDITS else until
 
 
-def mark_sent(session: Session, row: Outbox, new_root: str | None = None, pinged_at: datetime | None = None) -> None:
+@dataclass(frozen=True)
+class Sent:
+    message: Message
+    at: datetime
+    message_id: str | None = None
+    starts_thread: bool = False
+    has_pinged: bool = False
+    pings_wait: bool = False
+
+
+def mark_sent(session: Session, row: Outbox, sent: Sent) -> None:
     discard(session, row)
-    if new_root and (memory := memory_of(session, row)):
-        memory.thread_ts = new_root
+    if isinstance(sent.message, Alert) and sent.message_id and (memory := memory_of(session, row)):
+        _note_message(session, memory, sent.message, sent.message_id, sent)
+    if sent.pings_wait:
+        _hold_pings(session, row, sent)
     if channel := session.get(Channel, row.channel):
         channel.paused_by = channel.retry_at = None
-        if pinged_at:
-            channel.pinged_at = recent.with_now(channel.pinged_at, pinged_at)
+        if sent.has_pinged:
+            channel.pinged_at = recent.with_now(channel.pinged_at, sent.at)
+
+
+def _note_message(session: Session, memory: Memory, alert: Alert, message_id: str, sent: Sent) -> None:
+    if sent.starts_thread:
+        if memory.thread_ts and alert.needs_someone and not threads.root_tells_of_a_halt(memory):
+            add(session, memory.channel, Outcome(card=alert.card, old_root=memory.thread_ts), sent.at)
+        memory.thread_ts = message_id
+    if alert.card.state is State.HALT:
+        begins_anew = alert.is_transition and alert.occasion is not News.HALT_RETURNED
+        threads.note_halt_message(memory, alert.task_key, message_id, begins_anew=begins_anew)
+
+
+def _hold_pings(session: Session, row: Outbox, sent: Sent) -> None:
+    tasks = [(item.repo_id, item.number) for item in getattr(sent.message, "rows", [row])]
+    for repo_id, number in tasks:
+        if memory := session.get(Memory, (row.channel, repo_id, number)):
+            memory.set_mark(PING_HELD, sent.at)
 
 
 def discard(session: Session, row: Outbox) -> None:
     session.exec(delete(Outbox).where(col(Outbox.key) == row.key))
 
 
-def forget_thread(session: Session, row: Outbox, now: datetime) -> None:
-    if memory := memory_of(session, row):
+def forget_thread(session: Session, row: Outbox, root: str | None) -> None:
+    memory = memory_of(session, row)
+    if memory and memory.thread_ts == root:
         memory.thread_ts = None
-    postpone(session, row, now, refused=True)
 
 
 def merge(session: Session, rows: Sequence[Outbox], batch: Batch) -> None:

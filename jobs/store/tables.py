@@ -8,6 +8,7 @@ from sqlalchemy import BigInteger, Index, Integer, LargeBinary
 from sqlmodel import Field, SQLModel
 
 from gtp_reader.access import Guard
+from jobs.model.messages import News
 
 WHOLE_REPOSITORY = 0
 
@@ -59,6 +60,43 @@ class Watch(SQLModel, table=True):
     told_hidden: bool = False
     # The repository's name when the channel began the watch. It stands for one that the channel may no longer see.
     known_as: str | None = None
+    # JSON: the filters that the channel gave for this repository, and for its owner. "" lets every task through.
+    filters: str = '[""]'
+    owner_filters: str = "[]"
+
+    @property
+    def is_own(self) -> bool:
+        """False if it stands only for a watch on the owner."""
+        return self.filters != "[]"
+
+    @property
+    def every_filter(self) -> list[str]:
+        return [*json.loads(self.filters), *json.loads(self.owner_filters)]
+
+
+class OwnerWatch(SQLModel, table=True):
+    """Each of the owner's repositories gets a Watch when it is found."""
+
+    __tablename__ = "owner_watch"
+
+    channel: str = Field(primary_key=True, foreign_key="channel.id")
+    owner: str = Field(primary_key=True)
+    created_at: datetime
+    filters: str
+    setting: str | None = None
+    # JSON: the names of the repositories that are left out, by id.
+    muted: str = "{}"
+    is_listed: bool = False
+    had_first_look: bool = False
+    # Why its repositories could not be listed the last time.
+    failure: str | None = None
+
+
+class Link(SQLModel, table=True):
+    """Who a person says they are on GitHub. It directs their own pings, and grants nothing."""
+
+    user: str = Field(primary_key=True)
+    login: str = Field(index=True)
 
 
 class Memory(SQLModel, table=True):
@@ -88,6 +126,10 @@ class Memory(SQLModel, table=True):
     thread_ts: str | None = None
     # What the thread's root shows. None until an alert has been queued.
     root_signature: str | None = None
+    # JSON: for its latest halts, by key, the messages that tell of them.
+    halt_messages: str = "{}"
+    # Whether the channel's filters let it through.
+    matches: bool = True
     owner: str | None = None
     # JSON: a moment for each kind of alert that needs one, such as when it is due or was last told.
     marks: str = "{}"
@@ -95,6 +137,10 @@ class Memory(SQLModel, table=True):
     def mark(self, name: str) -> datetime | None:
         stored = json.loads(self.marks).get(name)
         return datetime.fromisoformat(stored) if stored else None
+
+    def is_snoozed(self, now: datetime) -> bool:
+        until = self.mark(News.SNOOZE_OVER)
+        return until is not None and now < until
 
     def set_mark(self, name: str, moment: datetime | None) -> None:
         marks = json.loads(self.marks) | {name: moment and moment.isoformat()}

@@ -1,6 +1,6 @@
 """What is stored about the tasks that channels follow."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
@@ -12,13 +12,25 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import FailureKind
 from gtp_reader.protocol.vocabulary import UNDER_WAY, State
 from jobs.model.card import Card, failure_key
+from jobs.model.filters import parse_filter
 from jobs.model.messages import News, RootUpdate, Row, row_of
+from jobs.model.timing import REMIND_AFTER
 from jobs.store import coverage, journal, outbox, refreshes, watches
 from jobs.store.coverage import Coverage
 from jobs.store.refreshes import same_task
 from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Repository, Watch
 
 T = TypeVar("T", Memory, LastVerdict)
+
+_MATCHES = col(Memory.matches).is_(True)
+
+
+@dataclass(frozen=True)
+class HaltId:
+    channel: str
+    repo_id: int
+    number: int
+    key: str
 
 
 @dataclass(frozen=True)
@@ -35,7 +47,7 @@ class KnownTask:
     def row(self, card: Card | None = None) -> Row:
         memory, card = self.memory, card or self.card
         if card:
-            return row_of(card, repo=self.repo.name, owner=memory.owner)
+            return row_of(card, repo=self.repo.name, owner=memory.owner, snoozed_until=memory.mark(News.SNOOZE_OVER))
         state = State(memory.state)
         return Row(repo_id=self.repo.id, repo=self.repo.name, number=memory.number, state=state, owner=memory.owner)
 
@@ -86,16 +98,35 @@ def numbers(session: Session, channel: str, repo_id: int) -> set[int]:
 
 def halted(session: Session, channel: str, repo_id: int) -> list[KnownTask]:
     here = (col(Memory.channel) == channel, col(Memory.repo_id) == repo_id)
-    return _known(session, *here, col(Memory.state) == State.HALT)
+    return _known(session, *here, _MATCHES, col(Memory.state) == State.HALT)
+
+
+def in_repository(session: Session, channel: str, repo_id: int) -> list[KnownTask]:
+    return _known(session, col(Memory.channel) == channel, col(Memory.repo_id) == repo_id)
+
+
+def unmatched(session: Session, channel: str, repo_ids: Collection[int], filters: Sequence[str]) -> tuple[str, ...]:
+    """Those of the filters that no known task in the repositories matches."""
+    if not filters:
+        return ()
+    known = _known(session, col(Memory.channel) == channel, col(Memory.repo_id).in_(repo_ids))
+    cards = [card for item in known if (card := item.card)]
+    return tuple(text for text in filters if not any(map(parse_filter(text).matches, cards)))
+
+
+def match_by_task(session: Session, channel: str) -> dict[tuple[int, int], bool]:
+    query = select(Memory.repo_id, Memory.number, Memory.matches).where(Memory.channel == channel)
+    return {(repo_id, number): matches for repo_id, number, matches in session.exec(query)}
 
 
 def unfinished_or_changed(session: Session, channel: str, since: datetime) -> list[KnownTask]:
-    is_unfinished = col(Memory.state).in_({*UNDER_WAY, State.HALT})
-    return _known(session, col(Memory.channel) == channel, is_unfinished | (col(Memory.changed_at) >= since))
+    is_unfinished = col(Memory.state).in_({*UNDER_WAY, State.HALT, State.UNMANAGED})
+    here = (col(Memory.channel) == channel, _MATCHES)
+    return _known(session, *here, is_unfinished | (col(Memory.changed_at) >= since))
 
 
 def silent_since(session: Session, channel: str, moment: datetime) -> list[KnownTask]:
-    under_way = (col(Memory.channel) == channel, col(Memory.state).in_(UNDER_WAY))
+    under_way = (col(Memory.channel) == channel, _MATCHES, col(Memory.state).in_(UNDER_WAY))
     return _known(session, *under_way, col(LastVerdict.active_at) <= moment, col(Memory.since) <= moment)
 
 
@@ -111,7 +142,9 @@ def in_thread(session: Session, channel: str, thread_ts: str) -> KnownTask | Non
 
 def counts(session: Session, channel: str, repo_id: int) -> dict[State, int]:
     query = select(Memory.state, func.count()).where(Memory.channel == channel, Memory.repo_id == repo_id)
-    return {State(state): count for state, count in session.exec(query.group_by(col(Memory.state)))}
+    return {
+        State(state): count for state, count in session.exec(query.where(Memory.matches).group_by(col(Memory.state)))
+    }
 
 
 def unreadable(session: Session, channel: str) -> list[Row]:
@@ -128,11 +161,12 @@ def unreadable(session: Session, channel: str) -> list[Row]:
         .order_by(col(Repository.name), col(Refresh.number))
     )
     found: Sequence[tuple[Refresh, Repository]] = session.exec(query).all()
+    matching = match_by_task(session, channel) if found else {}
     watched = coverage.of_channel(session, channel) if found else Coverage([])
     return rows + [
         _failing(repo, refresh.number, refresh, refresh.failure_subject)
         for refresh, repo in found
-        if watched.covers(repo.id, refresh.number)
+        if watched.covers(repo.id, refresh.number) and matching.get((repo.id, refresh.number), True)
     ]
 
 
@@ -148,30 +182,54 @@ def _failing(repo: Repository, number: int, failed: Repository | Refresh, subjec
     )
 
 
-def take_halt(
-    session: Session, channel: str, repo_id: int, number: int, key: str, user: str, now: datetime
-) -> str | None:
+def take_halt(session: Session, halt: HaltId, user: str, now: datetime, *, from_anyone: bool = False) -> str | None:
     """Put the user's name on the halt. Return who has it, or None if that halt is not the task's present one."""
-    memory = session.get(Memory, (channel, repo_id, number))
-    if memory is None or memory.key != key or memory.state != State.HALT:
-        return None
-    if memory.owner is None:
+    memory = _if_still_halted(session, halt)
+    if memory and memory.owner != user and (memory.owner is None or from_anyone):
         memory.owner = user
         memory.set_mark(News.REMINDER, None)
-        journal.note_taken(session, repo_id, number, channel, user, now)
-        last = session.get(LastVerdict, (repo_id, number))
-        card = card_of(last) if last and not memory.unconfirmed_key else None
-        if card and card.state is State.HALT:
-            outbox.add(session, channel, RootUpdate(card=card, task_key=key), now)
-        elif memory.root_signature:
-            # The last verdict is not what the channel was told. The next read draws the root.
-            memory.root_signature = ""
-            refreshes.request(session, repo_id, number, now, Priority.POLL)
-    return memory.owner
+        journal.note_taken(session, halt.repo_id, halt.number, halt.channel, user, now)
+        redraw_root(session, memory, now)
+    return memory.owner if memory else None
 
 
-def standing(session: Session, channel: str, repo_id: int, number: int, key: str) -> tuple[bool, str | None]:
-    """Whether the channel watches the task, and who has taken the halt with that key."""
+def release_halt(session: Session, halt: HaltId, user: str, now: datetime) -> str | None:
+    """Only who has it can release it. Return who had it."""
+    memory = _if_still_halted(session, halt)
+    owner = memory.owner if memory else None
+    if memory and owner == user:
+        memory.owner = None
+        memory.set_mark(News.REMINDER, now + REMIND_AFTER)
+        redraw_root(session, memory, now)
+    return owner
+
+
+def snooze(session: Session, channel: str, repo_id: int, number: int, until: datetime | None, now: datetime) -> bool:
+    """Without a time, end the snooze. Return whether there was anything to change."""
     memory = session.get(Memory, (channel, repo_id, number))
-    owner = memory.owner if memory and memory.key == key else None
-    return watches.is_watching(session, channel, repo_id, number), owner
+    if memory is None or (until is None and not memory.is_snoozed(now)):
+        return False
+    memory.set_mark(News.SNOOZE_OVER, until)
+    redraw_root(session, memory, now)
+    return True
+
+
+def _if_still_halted(session: Session, halt: HaltId) -> Memory | None:
+    memory = session.get(Memory, (halt.channel, halt.repo_id, halt.number))
+    return memory if memory and memory.key == halt.key and memory.state == State.HALT else None
+
+
+def redraw_root(session: Session, memory: Memory, now: datetime) -> None:
+    last = session.get(LastVerdict, (memory.repo_id, memory.number))
+    card = card_of(last) if last and not memory.unconfirmed_key else None
+    if card and card.state == memory.state:
+        outbox.add(session, memory.channel, RootUpdate(card=card, task_key=memory.key), now)
+    elif memory.root_signature:
+        # The last verdict is not what the channel was told. The next read draws the root.
+        memory.root_signature = ""
+        refreshes.request(session, memory.repo_id, memory.number, now, Priority.POLL)
+
+
+def standing(session: Session, channel: str, repo_id: int, number: int) -> tuple[bool, Memory | None]:
+    """Whether the channel watches the task, and what it knows of it."""
+    return watches.is_watching(session, channel, repo_id, number), session.get(Memory, (channel, repo_id, number))

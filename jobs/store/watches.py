@@ -76,15 +76,22 @@ def known_as(session: Session, channel: str, repo_id: int) -> str | None:
 
 
 def add(
-    session: Session, channel: str, repo: facts.Repository, number: int, feed_cursor: str, now: datetime
+    session: Session,
+    channel: str,
+    repo: facts.Repository,
+    number: int,
+    feed_cursor: str,
+    now: datetime,
+    *,
+    for_owner: bool = False,
 ) -> tuple[Watch, bool]:
     """The watch, and whether it is new. Raises TooManyWatchesError."""
     channels.ensure(session, channel)
     watch = session.get(Watch, (channel, repo.id, number))
     if watch and not watch.muted:
         return watch, False
-    count = select(func.count()).where(col(Watch.channel) == channel, ~col(Watch.muted))
-    if session.exec(count).one() >= MAX_WATCHES:
+    count = select(func.count()).where(col(Watch.channel) == channel, ~col(Watch.muted), Watch.filters != "[]")
+    if not for_owner and session.exec(count).one() >= MAX_WATCHES:
         raise TooManyWatchesError
     stored = session.get(Repository, repo.id) or Repository(id=repo.id, name="", private=True, feed_cursor=feed_cursor)
     stored.name = repo.name
@@ -129,13 +136,10 @@ def remove(session: Session, channel: str, repo_id: int, number: int, now: datet
     forget_unwatched(session, repo_id)
 
 
-def withdraw(session: Session, watch: Watch, now: datetime) -> None:
-    """End a watch without muting its issue."""
-    if watch.number == WHOLE_REPOSITORY:
-        remove(session, watch.channel, watch.repo_id, watch.number, now)
-    else:
-        session.delete(watch)
-        forget_unwatched(session, watch.repo_id)
+def withdraw(session: Session, watch: Watch) -> None:
+    """End the watch on an issue, without muting it."""
+    session.delete(watch)
+    forget_unwatched(session, watch.repo_id)
 
 
 def withdraw_all(session: Session, repo_id: int) -> Sequence[Watch]:
@@ -150,7 +154,7 @@ def withdraw_all(session: Session, repo_id: int) -> Sequence[Watch]:
 def awaited_scans(session: Session) -> set[int]:
     """The repositories whose first summary somebody in Slack waits for."""
     query = select(Watch.repo_id).where(~col(Watch.had_first_look), col(Watch.setting).is_(None), ~col(Watch.muted))
-    return set(session.exec(query))
+    return set(session.exec(query.where(Watch.filters != "[]")))
 
 
 def scans_under_way(session: Session) -> set[int]:

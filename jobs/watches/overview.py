@@ -1,21 +1,37 @@
 """What a channel watches, and how that stands."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gtp_reader.protocol.vocabulary import State
 from jobs.access import Access
+from jobs.model.filters import OwnerRef, narrowing
 from jobs.model.messages import Row
 from jobs.model.preferences import Preferences
 from jobs.polling import first_scan
-from jobs.store import channels, tasks, watches
+from jobs.store import channels, owners, tasks, watches
 from jobs.store.database import Session
-from jobs.store.tables import WHOLE_REPOSITORY, Repository, Watch
+from jobs.store.tables import WHOLE_REPOSITORY, OwnerWatch, Repository, Watch
+
+
+@dataclass(frozen=True)
+class OwnerOverview:
+    owner: OwnerRef
+    filters: tuple[str, ...]
+    # Its repositories that the channel may see.
+    repo_ids: list[int]
+    is_scanning: bool
+    # Why its repositories cannot be listed.
+    failure: str | None
 
 
 @dataclass(frozen=True)
 class Overview:
     preferences: Preferences
+    owners: list[OwnerOverview]
     repos: list[Row]
+    filters: dict[int, tuple[str, ...]]
     counts: dict[int, dict[State, int]]
     # For each repository whose first scan goes on, the issues listed but not yet read.
     unread: dict[int, int]
@@ -39,16 +55,20 @@ def gather(session: Session, channel: str, access: Access) -> Overview:
     found = watches.of_channel(session, channel)
     shown = [(watch, repo) for watch, repo in found if access.allows(repo.id)]
     whole = [(watch, repo) for watch, repo in shown if watch.number == WHOLE_REPOSITORY]
-    hidden = [watch for watch, repo in found if not access.allows(repo.id) and not watch.muted]
+    own = [(watch, repo) for watch, repo in whole if watch.is_own]
+    hidden = [watch for watch, repo in found if not access.allows(repo.id) and not watch.muted and watch.is_own]
+    owner_watches = owners.of_channel(session, channel)
     stored = channels.get(session, channel)
     return Overview(
         preferences=channels.preferences_of(stored),
-        repos=[_named(watch, repo) for watch, repo in whole],
+        owners=[_owner(session, watch, access) for watch in owner_watches],
+        repos=[_named(watch, repo) for watch, repo in own],
+        filters={repo.id: narrowing(watch.every_filter) for watch, repo in own},
         counts={repo.id: tasks.counts(session, channel, repo.id) for _, repo in whole},
-        unread={repo.id: first_scan.waiting(session, watch) for watch, repo in whole if not watch.had_first_look},
+        unread={repo.id: first_scan.waiting(session, watch) for watch, repo in own if not watch.had_first_look},
         archived={repo.id for _, repo in shown if repo.archived},
         issues=[_issue(session, watch, repo, access) for watch, repo in shown if watch.number and not watch.muted],
-        muted=[_named(watch, repo) for watch, repo in shown if watch.muted],
+        muted=[*_muted_repos(owner_watches), *(_named(watch, repo) for watch, repo in shown if watch.muted)],
         unreadable=[row for row in tasks.unreadable(session, channel) if access.allows(row.repo_id)],
         hidden=[
             Row(repo_id=watch.repo_id, repo=watch.known_as, number=watch.number) for watch in hidden if watch.known_as
@@ -56,6 +76,21 @@ def gather(session: Session, channel: str, access: Access) -> Overview:
         hidden_unnamed=sum(not watch.known_as for watch in hidden),
         paused_by=stored.paused_by if stored else None,
     )
+
+
+def _owner(session: Session, watch: OwnerWatch, access: Access) -> OwnerOverview:
+    return OwnerOverview(
+        owner=OwnerRef(watch.owner),
+        filters=narrowing(json.loads(watch.filters)),
+        repo_ids=[repo.id for _, repo in owners.members(session, watch) if access.allows(repo.id)],
+        is_scanning=not watch.had_first_look,
+        failure=watch.failure,
+    )
+
+
+def _muted_repos(owner_watches: Sequence[OwnerWatch]) -> list[Row]:
+    names = {repo_id: name for watch in owner_watches for repo_id, name in owners.muted(watch).items()}
+    return [Row(repo_id=repo_id, repo=name, number=WHOLE_REPOSITORY) for repo_id, name in names.items() if name]
 
 
 def _named(watch: Watch, repo: Repository) -> Row:

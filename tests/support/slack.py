@@ -22,9 +22,9 @@ def dump(payload):
 
 def pings(message):
     return [
-        node.get("user_id") or node["range"]
+        node.get("user_id") or node.get("usergroup_id") or node["range"]
         for node in nodes(message["blocks"])
-        if node.get("type") in ("user", "broadcast")
+        if node.get("type") in ("user", "usergroup", "broadcast")
     ]
 
 

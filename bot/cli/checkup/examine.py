@@ -13,6 +13,7 @@ from bot.slack.api import SlackApi
 from gtp_reader.clock import Clock
 from gtp_reader.environment import read_layers
 from gtp_reader.github.connect import connect
+from jobs.model.filters import OwnerRef
 
 
 async def examine(settings: Settings) -> AsyncIterator[Finding]:
@@ -22,7 +23,9 @@ async def examine(settings: Settings) -> AsyncIterator[Finding]:
             yield finding("note", "proxy", service=service, name=name.upper(), origin=origin(read_layers(), name))
     watched: Watched = {}
     for entry in settings.gtp_watch:
-        watched.setdefault(entry.channel, set()).add(entry.target.repo)
+        names = watched.setdefault(entry.channel, set())
+        if not isinstance(entry.target, OwnerRef):
+            names.add(entry.target.repo)
     yield examine_database(settings, watched)
     private: set[str] = set()
     async with connect(settings) as github:

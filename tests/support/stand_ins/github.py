@@ -11,10 +11,12 @@ from aiohttp import web
 
 from bot.demo import github
 from bot.demo.github import ROUTE, refusal, revalidated
-from bot.demo.github_views import Json
+from bot.demo.github_paging import page_of
+from bot.demo.github_views import Json, Listing
 from tests.support.stand_ins.wobble import WobblingView
 from tests.support.stand_ins.world import Repo, World
 
+_OWNER_ROUTE = re.compile(r"/(orgs|users)/([^/]+)(/repos)?")
 _TOKEN_LIFE = timedelta(hours=1)
 _PERMISSIONS = dict.fromkeys(("metadata", "issues", "pull_requests", "contents", "checks"), "read")
 
@@ -28,6 +30,8 @@ class GitHub(github.GitHub):
         self.row_latency = 0.0
         # Called before each request. A response that it returns replaces the usual one.
         self.intercept: Callable[[httpx.Request], httpx.Response | None] | None = None
+        # The owners that are no organisations.
+        self.people: set[str] = set()
         # The owners that have installed the App, and what it may do.
         self.installations: list[str] = []
         self.permissions = dict(_PERMISSIONS)
@@ -101,7 +105,37 @@ class GitHub(github.GitHub):
     def _read(self, request: httpx.Request) -> httpx.Response:
         if request.url.path == "/rate_limit":
             return httpx.Response(200, json={"resources": {}})
+        if owned := _OWNER_ROUTE.fullmatch(request.url.path):
+            return self._owner(request, *owned.groups())
+        if request.url.path in ("/user/repos", "/installation/repositories"):
+            return self._own_repositories(request)
         return super()._read(request)
+
+    def _owner(self, request: httpx.Request, kind: str, login: str, is_list: str | None) -> httpx.Response:
+        is_person = login.lower() in self.people
+        names = [name for name in self.world.repos if name.lower().startswith(f"{login.lower()}/")]
+        if not (names or is_person) or (is_person and kind == "orgs"):
+            return refusal(404)
+        if not is_list:
+            return httpx.Response(200, json={"login": login, "type": "User" if is_person else "Organization"})
+        shown = [name for name in names if kind == "orgs" or not self.world.repos[name].private]
+        return self._repositories(request, shown, None)
+
+    def _own_repositories(self, request: httpx.Request) -> httpx.Response:
+        """A person's token has the one list, and an App's token the other."""
+        token = request.headers.get("authorization", "").removeprefix("Bearer ")
+        is_for_an_app = request.url.path == "/installation/repositories"
+        if is_for_an_app != (token in self._app_tokens):
+            return refusal(403, "Resource not accessible by integration")
+        only_private = request.url.params.get("visibility") == "private"
+        names = [name for name, repo in self.world.repos.items() if repo.private or not only_private]
+        return self._repositories(request, names, "repositories" if is_for_an_app else None)
+
+    def _repositories(self, request: httpx.Request, names: list[str], wrapper: str | None) -> httpx.Response:
+        def draw(name: str) -> Json:
+            return self._view("", name, self.world.repos[name], {}, "").repository()
+
+        return page_of(Listing(names, draw, wrapper), request.url)
 
     def _answer(self, request: httpx.Request, name: str, repo: Repo, rest: str, query: str) -> httpx.Response:
         for fault in repo.faults:

@@ -8,11 +8,11 @@ from bot.demo.slack_requests import event, interaction
 def _state(element: Json, typed: object) -> Json:
     """An input as it is submitted: with what was typed, or else with what it first showed."""
     kind = element["type"]
-    if kind in ("checkboxes", "static_select"):
+    if kind in ("checkboxes", "multi_static_select", "static_select"):
         wanted = typed if isinstance(typed, list) else [typed]
         initial = element.get("initial_options", [element["initial_option"]] if "initial_option" in element else [])
         chosen = initial if typed is None else [option for option in element["options"] if option["value"] in wanted]
-        return {"selected_options": chosen} if kind == "checkboxes" else {"selected_option": chosen[0]}
+        return {"selected_option": chosen[0]} if kind == "static_select" else {"selected_options": chosen}
     name, initial_name = {
         "multi_users_select": ("selected_users", "initial_users"),
         "timepicker": ("selected_time", "initial_time"),

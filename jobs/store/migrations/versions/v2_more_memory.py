@@ -1,4 +1,4 @@
-"""The journal, and columns for archived and refused repositories, GitHub's reasons, and the limits on noise."""
+"""The journal, filters, owners and links, and new columns on repositories, channels and tasks."""
 
 import json
 from datetime import UTC
@@ -26,6 +26,36 @@ def upgrade() -> None:
     op.execute("UPDATE watch SET known_as = (SELECT name FROM repository WHERE id = repo_id) WHERE NOT told_hidden")
     _gather_marks()
     _begin_journal()
+    _add_filters_and_people()
+
+
+def _add_filters_and_people() -> None:
+    op.add_column("watch", sa.Column("filters", sa.String(), nullable=False, server_default='[""]'))
+    op.add_column("watch", sa.Column("owner_filters", sa.String(), nullable=False, server_default="[]"))
+    op.add_column("following", sa.Column("matches", sa.Boolean(), nullable=False, server_default=sa.true()))
+    op.add_column("following", sa.Column("halt_messages", sa.String(), nullable=False, server_default="{}"))
+    op.execute(
+        """UPDATE following SET halt_messages = '{"' || key || '": ["' || thread_ts || '"]}'"""
+        " WHERE state = 'halt' AND thread_ts IS NOT NULL"
+    )
+    op.create_table(
+        "owner_watch",
+        sa.Column("channel", sa.String(), sa.ForeignKey("channel.id"), primary_key=True),
+        sa.Column("owner", sa.String(), primary_key=True),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("filters", sa.String(), nullable=False),
+        sa.Column("setting", sa.String()),
+        sa.Column("muted", sa.String(), nullable=False),
+        sa.Column("is_listed", sa.Boolean(), nullable=False),
+        sa.Column("had_first_look", sa.Boolean(), nullable=False),
+        sa.Column("failure", sa.String()),
+    )
+    op.create_table(
+        "link",
+        sa.Column("user", sa.String(), primary_key=True),
+        sa.Column("login", sa.String(), nullable=False),
+    )
+    op.create_index("ix_link_login", "link", ["login"])
 
 
 def _gather_marks() -> None:
@@ -41,9 +71,12 @@ def _gather_marks() -> None:
         }
         # SQLite returns its times, which are in UTC, without a zone.
         marks = {name: at.replace(tzinfo=at.tzinfo or UTC).isoformat() for name, at in moments.items() if at}
-        if marks:
+        # The root of a halted task's thread offers a Stop, which must go when the halt ends.
+        halts = {row.key: [row.thread_ts]} if row.state == "halt" and row.thread_ts else {}
+        if marks or halts:
             same_row = [column == getattr(row, column.name) for column in following.primary_key]
-            op.execute(following.update().where(*same_row).values(marks=json.dumps(marks)))
+            values = {"marks": json.dumps(marks), "halt_messages": json.dumps(halts)}
+            op.execute(following.update().where(*same_row).values(values))
     for name in ("remind_at", "quiet_told_for", "review_told", "awaits_rules_summary"):
         op.drop_column("following", name)
 

@@ -1,0 +1,88 @@
+"""`/gtp link`, `/gtp unlink` and `/gtp mine`"""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import partial
+
+from bot.commands.arguments import nothing_more
+from bot.commands.call import Answer, Call, refusal, saying
+from bot.services import Services
+from bot.views import guide
+from gtp_reader.github.pacing import Priority
+from gtp_reader.protocol.urls import WEB
+from jobs.access import access_of, confirmed
+from jobs.alerts.digest import compose
+from jobs.model.filters import parse_login
+from jobs.model.messages import DigestRow
+from jobs.store import channels, links, watches
+
+_PROFILE = re.compile(r"<?(?:https?://)?(?:www\.)?github\.com/([^/|>]+)/?(?:\|[^<>]*)?>?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class PersonsTasks:
+    own: list[DigestRow]
+    others: list[DigestRow]
+    # Those of the person's channels that watch anything.
+    channels: list[str]
+    login: str | None
+    # The one that all of those channels have chosen, if they agree.
+    language: str | None
+
+
+async def link(call: Call, arguments: list[str]) -> Answer:
+    database = call.services.context.database
+    if not arguments:
+        present = await database.read(links.login_of, call.user)
+        return Answer(saying("link.present", url=f"{WEB}/{present}") if present else saying("link.missing"))
+    name, *rest = arguments
+    nothing_more("link", rest)
+    profile = _PROFILE.fullmatch(name)
+    login = parse_login(profile[1] if profile else name)
+    if login is None:
+        raise refusal("link.not_a_login", text=name)
+    await database.write(links.link, call.user, login)
+    return Answer(saying("link.linked", url=f"{WEB}/{login}"))
+
+
+async def unlink(call: Call, arguments: list[str]) -> Answer:
+    was_linked = await call.services.context.database.write(links.unlink, call.user)
+    return Answer(saying("link.unlinked" if was_linked else "link.missing"))
+
+
+async def mine(call: Call, arguments: list[str]) -> Answer:
+    services = call.services
+    is_overheard = call.by_message and not call.channel.startswith("D")
+    elsewhere = set() if is_overheard else await services.slack.channels_of(call.user)
+    found = await tasks_of(services, call.user, elsewhere | {call.channel})
+    if found.login is None and not found.own:
+        raise refusal("link.missing")
+    now = services.context.clock.now()
+    return Answer(partial(guide.mine, tasks=found.own, login=found.login, now=now, is_only_here=is_overheard))
+
+
+async def tasks_of(services: Services, user: str, their_channels: Collection[str]) -> PersonsTasks:
+    """A person's own tasks are those that would ping them, and the halts that they have taken."""
+    context = services.context
+    database = context.database
+    watching = [channel for channel in await database.read(watches.watching_channels) if channel in their_channels]
+    rows: dict[str, DigestRow] = {}
+    languages = set()
+    for channel in watching:
+        access = await access_of(context, channel, services.destination.is_shared)
+        digest = await database.read(compose, channel, context.clock.now())
+        access = await confirmed(context, access, (row.repo_id for row in digest.rows), Priority.COMMAND)
+        for row in access.of_digest(digest).rows:
+            if row.url not in rows or (row.owner and rows[row.url].owner != user):
+                rows[row.url] = row
+        languages.add((await database.read(channels.preferences, channel)).language)
+    login = await database.read(links.login_of, user)
+    own = {url for url, row in rows.items() if login in row.people or row.owner == user}
+    return PersonsTasks(
+        own=[row for url, row in rows.items() if url in own],
+        others=[row for url, row in rows.items() if url not in own],
+        channels=watching,
+        login=login,
+        language=languages.pop() if len(languages) == 1 else None,
+    )

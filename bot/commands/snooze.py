@@ -1,0 +1,82 @@
+"""`/gtp snooze`"""
+
+import re
+from datetime import UTC, datetime, time, timedelta
+
+from bot.commands.arguments import issue
+from bot.commands.call import Answer, Call, refusal, saying
+from bot.commands.schedules import parse_day
+from bot.views.document import Document, paragraph
+from bot.views.preferences import moment_line
+from bot.views.wording import Words
+from gtp_reader.protocol.targets import parse_target
+from gtp_reader.protocol.urls import IssueRef
+from jobs.model.preferences import Schedule
+from jobs.store import channels, tasks, watches
+
+TOMORROW = "tomorrow"
+OFF = "off"
+
+_MORNING = time(9)
+_LONGEST = timedelta(days=30)
+_FILLER = re.compile(r"^(?:for|until|till|til) |まで$")
+_LENGTH = re.compile(r"([0-9]{1,5}(?:\.[0-9]+)?) ?(\D+)")
+_UNITS = {
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes", "分"), timedelta(minutes=1)),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours", "時間"), timedelta(hours=1)),
+    **dict.fromkeys(("d", "day", "days", "日間"), timedelta(days=1)),
+    **dict.fromkeys(("w", "week", "weeks", "週間"), timedelta(weeks=1)),
+}
+
+
+async def snooze(call: Call, arguments: list[str]) -> Answer:
+    named = _words_that_name_the_task(arguments)
+    if arguments and not named and call.thread is None:
+        raise refusal("snooze.usage")
+    ref = await issue(call, "snooze", named)
+    when = " ".join(word for word in arguments if word not in named)
+    return await snooze_task(call, ref, when or TOMORROW)
+
+
+def _words_that_name_the_task(arguments: list[str]) -> list[str]:
+    return [word for word in arguments if parse_target(word) or word.startswith("#")]
+
+
+async def snooze_task(call: Call, ref: IssueRef, when: str, repo_id: int | None = None) -> Answer:
+    context = call.services.context
+    database = context.database
+    now = context.clock.now()
+    schedule = (await database.read(channels.preferences, call.channel)).schedule
+    until = None if when.lower() in (OFF, "オフ", "解除") else end_of_snooze(when, schedule, now)
+    repo_id = repo_id or await database.read(watches.repo_id_named, call.channel, ref.repo) or 0
+    if not await database.write(tasks.snooze, call.channel, repo_id, ref.number, until, now):
+        raise refusal("snooze.not_followed" if until else "snooze.not_snoozed", url=ref.url)
+    context.wake_sender()
+    if until is None:
+        return Answer(saying("snooze.ended", user=call.user, url=ref.url), public=True)
+
+    def view(words: Words) -> Document:
+        moment = moment_line(words, until, schedule.zone)
+        begun = words("snooze.begun", user=call.user, url=ref.url, until=moment, zone=schedule.zone)
+        return [paragraph(begun, words("snooze.effect", issue=str(ref)))]
+
+    return Answer(view, public=True)
+
+
+def end_of_snooze(text: str, schedule: Schedule, now: datetime) -> datetime:
+    """A length is real time. A day is its morning on the channel's clock, whatever DST does until then."""
+    wanted = _FILLER.sub("", text.lower())
+    length = _LENGTH.fullmatch(wanted)
+    if length and length[2] in _UNITS:
+        span = float(length[1]) * _UNITS[length[2]]
+        if not timedelta(minutes=1) <= span <= _LONGEST:
+            raise refusal("snooze.out_of_range", count=_LONGEST.days)
+        return now + span
+    local = schedule.local(now)
+    if wanted in (TOMORROW, "明日", "あした"):
+        days = 1
+    elif (weekday := parse_day(wanted)) is not None:
+        days = (weekday - local.weekday() - 1) % 7 + 1
+    else:
+        raise refusal("snooze.not_a_time", text=text)
+    return datetime.combine(local.date() + timedelta(days=days), _MORNING, local.tzinfo).astimezone(UTC)

@@ -1,0 +1,56 @@
+"""Watches on every repository of an owner."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+
+from sqlmodel import Session, col, select
+
+from jobs.store import channels, watches
+from jobs.store.tables import WHOLE_REPOSITORY, OwnerWatch, Repository, Watch
+
+
+def get(session: Session, channel: str, owner: str) -> OwnerWatch | None:
+    return session.get(OwnerWatch, (channel, owner.lower()))
+
+
+def over(session: Session, channel: str, repo_name: str) -> OwnerWatch | None:
+    return get(session, channel, repo_name.partition("/")[0])
+
+
+def every(session: Session) -> Sequence[OwnerWatch]:
+    return session.exec(select(OwnerWatch)).all()
+
+
+def of_channel(session: Session, channel: str) -> Sequence[OwnerWatch]:
+    return session.exec(select(OwnerWatch).where(OwnerWatch.channel == channel).order_by(col(OwnerWatch.owner))).all()
+
+
+def add(session: Session, channel: str, owner: str, setting: str | None, now: datetime) -> OwnerWatch:
+    channels.ensure(session, channel)
+    return session.merge(OwnerWatch(channel=channel, owner=owner, created_at=now, filters="[]", setting=setting))
+
+
+def delete(session: Session, watch: OwnerWatch) -> None:
+    session.delete(watch)
+
+
+def members(session: Session, watch: OwnerWatch) -> list[tuple[Watch, Repository]]:
+    """The watches on repositories that stand for it."""
+    return [
+        (member, repo)
+        for member, repo in watches.of_channel(session, watch.channel)
+        if member.number == WHOLE_REPOSITORY
+        and member.owner_filters != "[]"
+        and repo.name.lower().startswith(f"{watch.owner}/")
+    ]
+
+
+def muted(watch: OwnerWatch) -> dict[int, str]:
+    return {int(repo_id): name for repo_id, name in json.loads(watch.muted).items()}
+
+
+def set_muted(watch: OwnerWatch, repo_id: int, name: str | None) -> None:
+    """None ends the mute. The name is empty if the channel may not be shown it."""
+    names = muted(watch) | {repo_id: name}
+    watch.muted = json.dumps({key: value for key, value in names.items() if value is not None})

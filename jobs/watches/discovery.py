@@ -1,0 +1,150 @@
+"""Find the repositories of the owners that are watched, and end each owner's first look with one summary."""
+
+import json
+from collections.abc import Sequence
+from datetime import datetime
+from functools import partial
+
+import structlog
+
+from gtp_reader.github.cache import Cache
+from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.owners import repositories_of
+from gtp_reader.github.pacing import Priority
+from gtp_reader.github.pages import Pages
+from gtp_reader.protocol import facts
+from gtp_reader.protocol.facts import FailureKind
+from jobs.context import Context
+from jobs.model.filters import narrowing
+from jobs.model.messages import OwnerLook, Row
+from jobs.polling.feed import open_feed
+from jobs.polling.first_scan import Scan
+from jobs.running import Running
+from jobs.store import outbox, owners, tasks, watches
+from jobs.store.database import Session
+from jobs.store.tables import WHOLE_REPOSITORY, OwnerWatch
+from jobs.watches import filtering
+
+log = structlog.get_logger()
+
+_LIST_EVERY_PERIODS = 8
+
+
+class Discovery:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self.running = Running()
+        # Not the stored cache: these lists name private repositories that the guard refuses.
+        self._cache = Cache()
+        self._tried_at: dict[tuple[str, str], float] = {}
+
+    async def step(self) -> bool:
+        """Start what is due, and wait a little. Return whether there may be more to do."""
+        context = self._context
+        now = context.clock.monotonic()
+        period = context.timing.period.total_seconds()
+        watched = await context.database.read(owners.every)
+        for watch in watched:
+            waited = now - self._tried_at.get((watch.channel, watch.owner), float("-inf"))
+            is_new = not (watch.is_listed or watch.failure)
+            if is_new or waited >= period * (_LIST_EVERY_PERIODS if watch.is_listed else 1):
+                self.running.start(watch.owner, partial(self._discover, watch.owner, watched))
+            if watch.is_listed and not watch.had_first_look and await context.database.write(_conclude, watch, context):
+                context.wake_sender()
+        return await self.running.wait_for_one(timeout=1)
+
+    async def _discover(self, owner: str, watched: Sequence[OwnerWatch]) -> None:
+        context = self._context
+        its_watches = [watch for watch in watched if watch.owner == owner]
+        self._tried_at |= dict.fromkeys(((watch.channel, owner) for watch in its_watches), context.clock.monotonic())
+        failure: FailureKind | None = FailureKind.BAD_REPLY
+        try:
+            pages = Pages(context.github, self._cache, Priority.SCAN)
+            with_private = any(name.startswith(f"{owner}/") for name in context.guard.private_repos)
+            listed = await repositories_of(pages, owner, with_private=with_private)
+            for watch in its_watches:
+                await self._bring_up_to_date(watch, listed)
+            failure = None
+        except GitHubError as error:
+            log.warning("an owner's repositories cannot be listed", cause=error.kind)
+            failure = error.kind
+        finally:
+            await context.database.write(_note_listing, its_watches, failure)
+
+    async def _bring_up_to_date(self, watch: OwnerWatch, listed: list[facts.Repository]) -> None:
+        context = self._context
+        settled = await context.database.write(_drop_departed, watch, {repo.id for repo in listed}, context.clock.now())
+        for repo in reversed(listed):
+            if repo.id in settled or repo.archived or not context.guard.allows(repo.name, private=repo.private):
+                continue
+            try:
+                cursor = await open_feed(context.listings(Priority.SCAN, repo.id, repo.name))
+            except GitHubError as error:
+                if error.kind in facts.OUTAGES:
+                    raise
+                continue  # such as one whose issues are turned off; the next listing tries again
+            await context.database.write(_add_member, watch, repo, cursor.model_dump_json(), context.clock.now())
+
+
+def _drop_departed(session: Session, stale: OwnerWatch, listed: set[int], now: datetime) -> set[int]:
+    """Return the repositories that need no adding."""
+    watch = owners.get(session, stale.channel, stale.owner)
+    if watch is None:
+        return listed
+    watched_owners = {other.owner for other in owners.of_channel(session, watch.channel)}
+    for member, repo in watches.of_channel(session, watch.channel):
+        owner = repo.name.partition("/")[0].lower()
+        # A list can skip a row while it shifts, so being left out of it is not enough.
+        is_gone = owner == watch.owner and repo.id not in listed and repo.failure == FailureKind.NOT_FOUND
+        if member.owner_filters != "[]" and (is_gone or owner not in watched_owners):
+            member.owner_filters = "[]"
+            filtering.after_change(session, member, now, summarise=False)
+    return {repo.id for _, repo in owners.members(session, watch)} | owners.muted(watch).keys()
+
+
+def _add_member(session: Session, stale: OwnerWatch, repo: facts.Repository, cursor: str, now: datetime) -> None:
+    watch = owners.get(session, stale.channel, stale.owner)
+    if watch is None or repo.id in owners.muted(watch):
+        return
+    member, is_new = watches.add(session, watch.channel, repo, WHOLE_REPOSITORY, cursor, now, for_owner=True)
+    member.owner_filters = watch.filters
+    if not is_new:
+        filtering.after_change(session, member, now, summarise=not watch.had_first_look)
+        return
+    member.filters = "[]"
+    # What happened since the channel began to watch the owner is news, however late the repository is found.
+    member.created_at = watch.created_at
+    member.known_as = None if repo.private else repo.name
+    member.scan = Scan().model_dump_json()
+
+
+def _note_listing(session: Session, stale: Sequence[OwnerWatch], failure: FailureKind | None) -> None:
+    for old in stale:
+        if watch := owners.get(session, old.channel, old.owner):
+            watch.is_listed |= failure is None
+            watch.failure = failure
+
+
+def _conclude(session: Session, stale: OwnerWatch, context: Context) -> bool:
+    watch = owners.get(session, stale.channel, stale.owner)
+    if watch is None or watch.had_first_look or not watch.is_listed:
+        return False
+    members = owners.members(session, watch)
+    readable = [(member, repo) for member, repo in members if not repo.failure and repo.is_allowed_by(context.guard)]
+    if not all(member.had_first_look for member, _ in readable):
+        return False
+    watch.had_first_look = True
+    counts = {repo.id: found for _, repo in readable if (found := tasks.counts(session, watch.channel, repo.id))}
+    with_tasks = [Row(repo_id=repo.id, repo=repo.name, number=0) for _, repo in readable if repo.id in counts]
+    halts = [item.row() for row in with_tasks for item in tasks.halted(session, watch.channel, row.repo_id)]
+    if halts or not watch.setting:
+        filters = narrowing(json.loads(watch.filters))
+        summary = OwnerLook(
+            rows=(*with_tasks, *halts),
+            owner=watch.owner,
+            counts=counts,
+            filters=filters,
+            unmatched=tasks.unmatched(session, watch.channel, counts.keys(), filters),
+        )
+        outbox.add(session, watch.channel, summary, context.clock.now())
+    return True
