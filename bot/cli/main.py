@@ -20,6 +20,7 @@ _SUBCOMMANDS = (
     "report",
     "restart",
     "serve",
+    "setup",
     "status",
 )
 

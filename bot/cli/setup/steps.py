@@ -1,0 +1,82 @@
+"""The steps, in order. Each saves its result, and finds it again on the next run."""
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from bot.cli.common import words
+from bot.cli.operator import find_lost_settings, tell
+from bot.cli.setup import channel, dialogue, env_file, github_access, repositories, slack_app
+from bot.cli.setup.connections import check_other_settings, settings
+from bot.views.wording import LANGUAGES
+from gtp_reader.environment import DOTENV
+
+
+def lead_through() -> None:
+    env_file.prepare()
+    _choose_language()
+    check_other_settings()
+    dialogue.say("setup.welcome", path=DOTENV.absolute())
+
+    dialogue.heading("setup.slack.heading")
+    bot = slack_app.connect()
+
+    dialogue.heading("setup.github.heading")
+    github_access.connect()
+
+    dialogue.heading("setup.watch.heading")
+    chosen = []
+    while not settings().gtp_watch or _wants_another_watch():
+        where = channel.pick(bot)
+        repositories.watch_in(where)
+        chosen.append(where.id)
+
+    dialogue.heading("setup.test.heading")
+    channel.send_test_alerts(chosen, bot)
+    _warn_of_loose_ends()
+    dialogue.heading("setup.done.heading")
+    dialogue.say("setup.done.start", command=_own_command())
+    dialogue.say("setup.done.after")
+
+
+def _choose_language() -> None:
+    if "gtp_language" in env_file.saved():
+        return
+    language = os.environ.get("GTP_LANGUAGE", "").strip().lower()
+    if language not in LANGUAGES:
+        usual = "ja" if os.environ.get("LANG", "").startswith("ja") else "en"
+        language = dialogue.choose("setup.language", *LANGUAGES, default=usual)
+    env_file.save(gtp_language=language)
+    words.cache_clear()
+
+
+def _wants_another_watch() -> bool:
+    for name, targets in channel.watched_by_name().items():
+        dialogue.report("ok", "setup.watch.present", channel=name, targets=", ".join(targets))
+    return dialogue.choose("setup.watch.more", "no", "yes") == "yes"
+
+
+def _warn_of_loose_ends() -> None:
+    for lost in find_lost_settings():
+        tell(lost, sys.stdout)
+    for secret in (str(DOTENV), env_file.saved().get("github_app_private_key")):
+        if secret and _git_would_add(secret):
+            dialogue.report("warning", "setup.done.not_ignored", name=Path(secret).name)
+
+
+def _git_would_add(path: str) -> bool:
+    if not (os.path.isfile(path) and shutil.which("git")):
+        return False
+    # 0 means ignored, and 128 outside a repository.
+    return subprocess.run(("git", "check-ignore", "-q", path), stderr=subprocess.DEVNULL).returncode == 1
+
+
+def _own_command() -> str:
+    """After `make setup`, a bare `gtp` is not on the PATH."""
+    program = sys.argv[0]
+    if program.endswith("__main__.py"):
+        return f"{shlex.quote(sys.executable)} -m bot"
+    return "gtp" if shutil.which("gtp") == program else shlex.quote(program)
