@@ -1,10 +1,14 @@
-PYTHON ?= python3
+# Found from outside this folder, or pyenv would insist on the version in .python-version.
+PYTHON ?= $(shell cd / && python3 -c 'import sys; print(sys.executable)' || echo python3)
 BIN := .venv/bin
 
-.PHONY: demo install test lint bench chaos
+.PHONY: demo setup install test lint bench chaos pins
 
 demo: .venv/installed
 	$(BIN)/gtp demo
+
+setup: .venv/installed
+	@$(BIN)/gtp setup
 
 install: .venv/installed
 
@@ -23,10 +27,17 @@ bench: .venv/installed-dev
 chaos: .venv/installed-dev
 	.ci/with-postgres $(BIN)/python -m tests.chaos $(ARGS)
 
+# Keeps each pin that pyproject.toml still allows. ARGS=--upgrade moves them all to the newest.
+PINS ?= requirements.txt
+pins: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check 'uv==0.13.*'
+	$(BIN)/uv pip compile pyproject.toml --extra postgres --extra apprise --universal --python-version 3.11 \
+		--quiet --custom-compile-command 'make pins' --output-file $(PINS) $(ARGS)
+
 $(BIN)/python:
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+	@"$(PYTHON)" -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
 		{ echo "Python 3.11 or newer is needed. Name one like this: make PYTHON=python3.12"; exit 1; }
-	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+	"$(PYTHON)" -m venv .venv || { rm -rf .venv; exit 1; }
 
 .venv/installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check --editable .

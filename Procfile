@@ -1,1 +1,1 @@
-web: HOST=0.0.0.0 gtp serve
+web: HOST=0.0.0.0 python -m bot serve

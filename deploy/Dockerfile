@@ -1,11 +1,14 @@
 # From the project's root: docker build -f deploy/Dockerfile -t gtp-slack-bot .
 FROM python:3.12-slim AS build
 WORKDIR /source
+COPY requirements.txt ./
+RUN python -m venv /opt/gtp && /opt/gtp/bin/pip install --no-cache-dir --requirement requirements.txt
 COPY pyproject.toml README.md ./
 COPY bot bot
+COPY deploy deploy
 COPY gtp_reader gtp_reader
 COPY jobs jobs
-RUN python -m venv /opt/gtp && /opt/gtp/bin/pip install --no-cache-dir '.[postgres]'
+RUN /opt/gtp/bin/pip install --no-cache-dir --no-deps .
 
 FROM python:3.12-slim
 RUN useradd --uid 10001 --home-dir /data --create-home gtp

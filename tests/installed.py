@@ -7,6 +7,23 @@ import tempfile
 from pathlib import Path
 
 from tests.support.server import open_site, until
+from tests.support.stand_ins.setup import APP_TOKEN, BOT_TOKEN, open_bare_site
+from tests.support.terminal import terminal
+
+
+async def set_up_until_both_manifests_are_read(command):
+    with tempfile.TemporaryDirectory() as folder:
+        async with open_bare_site(folder) as site:
+            with terminal(site, "setup", command=command, GTP_LANGUAGE="ja") as person:
+                await person.answers("番号を入力", "2")
+                await person.sees("manifest_yaml=display_information")
+                await person.pastes("xapp-…", APP_TOKEN)
+                await person.pastes("xoxb-…", BOT_TOKEN)
+                await person.answers("番号を入力", "1")
+                await person.answers("Organization の名前")
+                await person.sees("http://127.0.0.1:")
+                person.presses_ctrl_c()
+                assert await person.exit_status() == 2, person.screen
 
 
 async def main(command):
@@ -27,6 +44,8 @@ async def main(command):
             agent.stop()
             await until(lambda: site.slack.states(agent.url) == ["stopped"])
     print("The installed gtp runs demo, init and serve.")
+    await set_up_until_both_manifests_are_read(command)
+    print("The installed gtp runs demo, serve and setup.")
 
 
 asyncio.run(main(sys.argv[1:]))

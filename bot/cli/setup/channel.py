@@ -76,14 +76,22 @@ def watched_by_name() -> dict[str, list[str]]:
     return watched
 
 
-def send_test_alerts(chosen: list[str], bot: Identity) -> None:
-    """To the channels chosen in this run. An earlier run's are asked about, since others read them."""
+def send_test_alerts(chosen: Channel | None, bot: Identity) -> None:
+    """To the channel chosen in this run. An earlier run's are asked about, since they may have had theirs."""
+    if chosen:
+        _send_until_it_arrives(chosen.id, chosen.name, bot)
+        return
     names = _names()
-    for channel in dict.fromkeys(chosen or [watch.channel for watch in settings().gtp_watch]):
+    for channel in dict.fromkeys(watch.channel for watch in settings().gtp_watch):
         name = names.get(channel, channel)
-        is_wanted = bool(chosen) or dialogue.choose("setup.test.wanted", "send", "skip", channel=name) == "send"
-        while is_wanted and not _send(channel, name, bot):
-            is_wanted = dialogue.choose("setup.test.failed", "again", "skip") == "again"
+        if dialogue.choose("setup.test.wanted", "send", "skip", channel=name) == "send":
+            _send_until_it_arrives(channel, name, bot)
+
+
+def _send_until_it_arrives(channel: str, name: str, bot: Identity) -> None:
+    while not _send(channel, name, bot):
+        if dialogue.choose("setup.test.failed", "again", "skip") == "skip":
+            return
 
 
 def _send(channel: str, name: str, bot: Identity) -> bool:

@@ -22,9 +22,9 @@ _BEFORE_A_TOKEN = re.compile(r"^(?:export\s+)?[A-Z_]+\s*=|^Bearer\s")
 _AROUND_A_TOKEN = f"{QUOTES}`「」<>,; \t\r\n"
 
 
-def heading(key: str) -> None:
+def heading(key: str, /, **values: object) -> None:
     print()
-    say(key)
+    say(key, **values)
 
 
 def say(key: str, /, **values: object) -> None:

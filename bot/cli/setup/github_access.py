@@ -22,6 +22,8 @@ Credential = dict[str, str]
 
 def connect() -> None:
     is_usable = _saved_one_works()
+    if not is_usable and github_credential(env_file.saved()):
+        dialogue.report("note", "setup.saved_is_bad")
     if is_usable and dialogue.choose("setup.github.saved", "keep", "replace") == "keep":
         github_app.wait_until_installed()
         return

@@ -27,22 +27,29 @@ _MOST_OFFERED = 15
 _SEPARATORS = re.compile(r"[,、;\s]+")
 
 
-def watch_in(channel: Channel) -> None:
-    """Ask until the channel watches at least one more, saving each as it is accepted."""
+def watch_in(channel: Channel) -> bool:
+    """Each is saved as soon as it is accepted. Return whether any was."""
     offered = _offered()
-    if offered:
-        lines = [words()("setup.repo.private" if r.private else "setup.repo.public", name=r.name) for r in offered]
-        dialogue.menu(words()("setup.repo.question", channel=channel.name), lines)
-    else:
-        print()
-        dialogue.say("setup.repo.question", channel=channel.name)
+    _show(offered, channel)
+    accepted: list[bool] = []
+    while True:
+        may_go_on = bool(settings().gtp_watch)
+        typed = dialogue.ask("setup.repo.prompt_or_none" if may_go_on else "setup.repo.prompt")
+        added = [_add(_name(answer, offered), channel) for answer in _SEPARATORS.split(typed) if answer]
+        accepted += added
+        if all(added) and (added or may_go_on):
+            return any(accepted)
+
+
+def _show(offered: list[Repository], channel: Channel) -> None:
+    lines = [words()("setup.repo.private" if r.private else "setup.repo.public", name=r.name) for r in offered]
+    dialogue.menu(words()("setup.repo.question", channel=channel.name), lines)
     dialogue.say("setup.repo.how" if offered else "setup.repo.how_by_name")
-    is_done = False
-    while not is_done:
-        answers = filter(None, _SEPARATORS.split(dialogue.ask("setup.repo.prompt")))
-        for answer in answers:
-            index = dialogue.numbered(answer, len(offered))
-            is_done |= _add(answer if index is None else offered[index].name, channel)
+
+
+def _name(answer: str, offered: list[Repository]) -> str:
+    index = dialogue.numbered(answer, len(offered))
+    return answer if index is None else offered[index].name
 
 
 def _offered() -> list[Repository]:
@@ -145,3 +152,4 @@ def _watch(name: str, channel: Channel) -> None:
     present = {(watch.channel, str(watch.target).lower(), watch.filter) for watch in settings().gtp_watch}
     if (channel.id, name.lower(), "") not in present:
         env_file.extend("gtp_watch", [f"{channel.id}={name}"])
+    dialogue.report("ok", "setup.watch.present", channel=channel.name, targets=name)

@@ -56,7 +56,10 @@ def _was_given(name: str) -> bool:
     """Whether `.env` has a token that works, or now has the environment's."""
     layers = read_layers()
     if name in layers.file:
-        return _works(name, layers.file[name])
+        works = _works(name, layers.file[name])
+        if not works:
+            dialogue.report("note", "setup.saved_is_bad")
+        return works
     if name not in layers.process:
         return False
     # It may be another program's.

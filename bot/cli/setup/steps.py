@@ -7,20 +7,35 @@ import subprocess
 import sys
 from pathlib import Path
 
-from bot.cli.common import words
+from bot.cli.common import fail, words
 from bot.cli.operator import find_lost_settings, tell
 from bot.cli.setup import channel, dialogue, env_file, github_access, repositories, slack_app
 from bot.cli.setup.connections import check_other_settings, settings
+from bot.views.document import paragraph
 from bot.views.wording import LANGUAGES
 from gtp_reader.environment import DOTENV
+from gtp_reader.github.errors import GitHubError
+from jobs.delivery.destination import DeliveryError
 
 
 def lead_through() -> None:
     env_file.prepare()
     _choose_language()
     check_other_settings()
-    dialogue.say("setup.welcome", path=DOTENV.absolute())
+    dialogue.heading("setup.welcome", path=DOTENV.absolute())
+    try:
+        _four_steps()
+    except DeliveryError as error:
+        fail([paragraph(words()("setup.refused", service="Slack", cause=error.code))])
+    except GitHubError as error:
+        fail([paragraph(words()("setup.refused", service="GitHub", cause=error.reason or error.kind))])
+    _warn_of_loose_ends()
+    dialogue.heading("setup.done.heading")
+    dialogue.say("setup.done.start", command=_own_command())
+    dialogue.say("setup.done.after")
 
+
+def _four_steps() -> None:
     dialogue.heading("setup.slack.heading")
     bot = slack_app.connect()
 
@@ -28,18 +43,14 @@ def lead_through() -> None:
     github_access.connect()
 
     dialogue.heading("setup.watch.heading")
-    chosen = []
-    while not settings().gtp_watch or _wants_another_watch():
+    chosen = None
+    if not settings().gtp_watch or _wants_another_watch():
         where = channel.pick(bot)
-        repositories.watch_in(where)
-        chosen.append(where.id)
+        if repositories.watch_in(where):
+            chosen = where
 
     dialogue.heading("setup.test.heading")
     channel.send_test_alerts(chosen, bot)
-    _warn_of_loose_ends()
-    dialogue.heading("setup.done.heading")
-    dialogue.say("setup.done.start", command=_own_command())
-    dialogue.say("setup.done.after")
 
 
 def _choose_language() -> None:
