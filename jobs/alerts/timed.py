@@ -108,7 +108,8 @@ def _end_snooze_if_due(session: Session, item: KnownTask, now: datetime) -> None
     if card and is_halted and memory.matches and not item.repo.archived:
         memory.set_mark(News.REMINDER, None)
         _alert(session, item, card, News.SNOOZE_OVER, now, None)
-    tasks.redraw_root(session, memory, now)
+    else:
+        tasks.redraw_root(session, memory, now)
 
 
 def _send_held_pings(session: Session, now: datetime) -> None:

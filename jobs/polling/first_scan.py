@@ -149,7 +149,9 @@ def conclude(session: Session, watch: Watch, now: datetime) -> bool:
     if current.scan or refreshes.unread_in_scan(session, repo.id):
         return False
     current.had_first_look = True
-    halts = [item.row() for item in tasks.halted(session, watch.channel, repo.id)]
+    halted = tasks.halted(session, watch.channel, repo.id)
+    # Of a repository that was found later, the halts since its owner's watch began have had their alerts.
+    halts = [item.row() for item in halted if current.is_own or item.memory.root_signature is None]
     over = owners.over(session, watch.channel, repo.name)
     if over and not over.had_first_look and current.owner_filters != "[]":
         return True  # the owner's summary tells of it

@@ -115,6 +115,8 @@ def _add_member(session: Session, stale: OwnerWatch, repo: facts.Repository, cur
     # What happened since the channel began to watch the owner is news, however late the repository is found.
     member.created_at = watch.created_at
     member.known_as = None if repo.private else repo.name
+    # A channel that may never see it has lost nothing, and is not told that it exists.
+    member.told_hidden = repo.private
     member.scan = Scan().model_dump_json()
 
 

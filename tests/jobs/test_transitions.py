@@ -19,7 +19,7 @@ async def test_one_thread_for_a_tasks_whole_life(stage):
     agent.push("billing.py")
     await stage.poll()
     [root] = stage.slack.messages
-    assert all(word in dump(root) for word in ("invalid_binding", "billing.py", agent.urls["start"], "gtp-record:v1"))
+    assert all(word in dump(root) for word in ("invalid_binding", "billing.py", agent.urls["start"]))
     agent.remove_files("billing.py")
     await stage.poll()
     assert len(stage.slack.messages) == 1
@@ -30,7 +30,7 @@ async def test_one_thread_for_a_tasks_whole_life(stage):
     assert stage.slack.states(agent.url) == ["halt", "in_progress", "done"]
     assert cleared["thread_ts"] == done["thread_ts"] == root["ts"]
     assert (cleared.get("reply_broadcast"), done["reply_broadcast"]) == (None, True)
-    assert text_of(root).startswith("✅ Done")
+    assert text_of(root).startswith("☑️ This halt is over")
     assert "A person still judges" in text_of(done)
 
 

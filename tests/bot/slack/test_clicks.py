@@ -16,11 +16,11 @@ async def halt(stage):
 async def test_watch_refresh_share_and_unwatch_from_a_card(stage):
     agent = working(stage)
     card = await stage.command(f"status {agent.url}")
-    assert actions(card) == ["refresh", "watch", "share"]
+    assert actions(card) == ["refresh", "history", "watch", "share"]
     assert "started watching" in text_of(await stage.click(card, "gtp_watch"))
     agent.done()
     fresh = await stage.click(card, "gtp_refresh")
-    assert (fresh["replace_original"], actions(fresh)) == (True, ["refresh", "unwatch", "share"])
+    assert (fresh["replace_original"], actions(fresh)) == (True, ["refresh", "history", "unwatch", "share"])
     assert "Ready for review" in text_of(fresh)
     shared = await stage.click(fresh, "gtp_share")
     assert (shared["response_type"], shared["replace_original"], pings(shared)) == ("in_channel", False, ["U0YOU"])
@@ -55,7 +55,21 @@ async def test_i_am_on_it(stage, halt):
     assert (pings(second), "already on" in text_of(second)) == (["U0YOU"], True)
     agent.contract()
     await stage.poll()
-    assert (pings(root), "take" in actions(root)) == ([], True)
+    assert "U0YOU" not in dump(stage.slack.messages[-1])
+    assert "take" in actions(stage.slack.messages[-1])
+
+
+async def test_a_halt_can_be_taken_over_and_released(stage, halt):
+    root = stage.slack.messages[0]
+    await stage.click(root, "gtp_take")
+    assert "only they can release it" in text_of(await stage.click(root, "gtp_release", user="U0LATE"))
+    await stage.click(root, "gtp_take_over", user="U0LATE")
+    assert pings(root) == ["U0LATE"]
+    assert "no longer on" in text_of(await stage.click(root, "gtp_release", user="U0LATE"))
+    assert pings(root) == []
+    assert "take" in actions(root)
+    await stage.wait(hours=4.1)
+    assert "nobody has taken it" in text_of(stage.slack.messages[-1])
 
 
 async def test_taking_a_halt_from_an_old_message_changes_nothing(stage, halt):
@@ -66,7 +80,7 @@ async def test_taking_a_halt_from_an_old_message_changes_nothing(stage, halt):
     assert await execute(stage, "SELECT owner FROM following") == [(None,)]
 
 
-@pytest.mark.parametrize("action", ["gtp_recover", "gtp_take", "gtp_refresh", "gtp_unwatch"])
+@pytest.mark.parametrize("action", ["gtp_recover", "gtp_take", "gtp_refresh", "gtp_snooze"])
 async def test_an_outsiders_click(stage, halt, action):
     requests = len(stage.github.log)
     answer = await stage.click(halt[1], action, user="U0GUEST", team="T0OTHER")

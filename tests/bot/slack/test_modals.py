@@ -52,7 +52,7 @@ async def test_settings_are_saved_told_and_obeyed(stage):
     [notice] = stage.slack.messages
     assert pings(notice) == ["U0YOU"]
     assert all(
-        words in text_of(notice) for words in ("設定を変更しました", "毎週月曜、木曜 07:30（Asia/Tokyo）", "通知: 停止")
+        words in text_of(notice) for words in ("設定を変更しました", "毎週月曜、木曜 07:30（Asia/Tokyo）", "通知: 中断")
     )
     assert "作業中です" in text_of(await stage.command(f"status {agent.url}"))
     assert "In progress" in text_of(await stage.command(f"status {agent.url}", "C0OTHER"))

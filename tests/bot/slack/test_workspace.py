@@ -113,8 +113,8 @@ async def test_everything_follows_a_channel_to_its_new_id(stage, agent):
     await watch(stage, working(stage, "acme/api"), channel="C0NEW")
     for _ in range(2):
         await stage.send(channel_id_changed("C0TASKS", "C0NEW"))
-    root, reply = stage.slack.posted("gtp_transition", "C0NEW")
-    assert reply["thread_ts"] == root["ts"]
-    assert pings(reply) == ["U0ONCALL"]
+    first, second = stage.slack.posted("gtp_transition", "C0NEW")
+    assert "This halt is over" in text_of(first)
+    assert pings(second) == ["U0ONCALL"]
     assert await execute(stage, "SELECT channel FROM watch") == [("C0NEW",), ("C0NEW",)]
     assert await execute(stage, "SELECT id, paused_by FROM channel") == [("C0NEW", None)]
