@@ -198,8 +198,24 @@ async def test_the_files_other_lines_and_comments_are_kept(run_setup, start, lin
     await run_setup(APP_TOKEN, BOT_TOKEN)
     lines[0] = lines[0].replace("xapp-old", APP_TOKEN)
     lines[4] += BOT_TOKEN
-    assert ENV.read_text("utf-8-sig").splitlines() == [*lines, "GTP_LANGUAGE=en"]
+    assert ENV.read_bytes().decode() == start + line_end.join([*lines, "GTP_LANGUAGE=en", ""])
     assert stat.S_IMODE(ENV.stat().st_mode) == 0o600
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("gtp_watch = old\n", "GTP_WATCH=new\n"),
+        ("  GTP_WATCH='label:\"a #1\"'  # why # not\n", "  GTP_WATCH=new  # why # not\n"),
+        ('GTP_WATCH="one,\n  two"\nPORT=1\n', "GTP_WATCH=new\nPORT=1\n"),
+        ("GTP_WATCH=one\n\nGTP_WATCH=two", "GTP_WATCH=new\n\nGTP_WATCH=new"),
+        ("#GTP_WATCH=old", "#GTP_WATCH=old\nGTP_WATCH=new\n"),
+    ],
+)
+def test_only_the_value_changes(site, before, after):
+    ENV.write_text(before)
+    env_file.save(gtp_watch="new")
+    assert ENV.read_text() == after
 
 
 async def test_a_link_stays_a_link(run_setup):
