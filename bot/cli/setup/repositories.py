@@ -20,11 +20,12 @@ from gtp_reader.github.errors import GitHubError
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.source import repository_url
 from gtp_reader.protocol.facts import FailureKind, Repository
-from gtp_reader.protocol.targets import parse_target
-from jobs.model.filters import OwnerRef, parse_owner
+from gtp_reader.protocol.targets import RepoRef, parse_target
+from jobs.model.filters import KINDS, OwnerRef, parse_owner
 
 _MOST_OFFERED = 15
 _SEPARATORS = re.compile(r"[,、;\s]+")
+_FILTER = re.compile(rf"\b(?:{'|'.join(KINDS)}):", re.IGNORECASE)
 
 
 def watch_in(channel: Channel) -> bool:
@@ -35,6 +36,10 @@ def watch_in(channel: Channel) -> bool:
     while True:
         may_go_on = bool(settings().gtp_watch)
         typed = dialogue.ask("setup.repo.prompt_or_none" if may_go_on else "setup.repo.prompt")
+        if _FILTER.search(typed):
+            # Taking the repository without its filter would watch more than was asked for.
+            dialogue.report("fault", "setup.repo.filter")
+            continue
         added = [_add(_name(answer, offered), channel) for answer in _SEPARATORS.split(typed) if answer]
         accepted += added
         if all(added) and (added or may_go_on):
@@ -83,6 +88,9 @@ def _add(answer: str, channel: Channel) -> bool:
     target = parse_owner(answer) or parse_target(answer)
     if target is None:
         dialogue.report("fault", "setup.repo.not_a_name", text=answer)
+        return False
+    if not isinstance(target, OwnerRef | RepoRef):
+        dialogue.report("fault", "setup.repo.one_task", text=answer, name=target.repo)
         return False
     try:
         if isinstance(target, OwnerRef):

@@ -47,6 +47,7 @@ def _offer_to_create() -> None:
         return
     if how == "open":
         dialogue.open_in_browser(manifests.slack_creation_url())
+        dialogue.report("note", "setup.slack.no_page")
     else:
         print(f"\n{manifests.slack_creation_url()}")
     dialogue.instruct("setup.slack.creating", "workspace", "create")

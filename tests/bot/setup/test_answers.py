@@ -147,7 +147,24 @@ async def test_repositories_are_picked_and_private_ones_need_a_yes(run_setup, an
     assert env_file.saved().get("gtp_private_repos") == listed
 
 
-@pytest.mark.parametrize(("answer", "allowed"), [(NO, set()), (YES, {"gtp_private_repos", "gtp_private_in_shared_channels"})])
+@pytest.mark.parametrize(
+    ("typed", "said"),
+    [
+        ("acme/shop#7", "is a single issue"),
+        ("https://github.com/acme/shop/pull/8", "is a single issue"),
+        ("acme/shop label:pay", "filters such as"),
+    ],
+)
+async def test_a_part_of_a_repository_is_not_taken_for_the_whole(run_setup, typed, said):
+    ENV.write_text(TOKENS)
+    result = await run_setup(KEEP, ENTER, typed)
+    assert said in result.output
+    assert "gtp_watch" not in env_file.saved()
+
+
+@pytest.mark.parametrize(
+    ("answer", "allowed"), [(NO, set()), (YES, {"gtp_private_repos", "gtp_private_in_shared_channels"})]
+)
 async def test_a_shared_channel_needs_a_second_yes(site, run_setup, answer, allowed):
     site.slack.rooms[CHANNEL].is_ext_shared = True
     ENV.write_text(TOKENS)
@@ -192,7 +209,14 @@ async def test_a_finished_file_is_left_as_it_is_or_added_to(site, run_setup):
 
 @pytest.mark.parametrize(("start", "line_end"), [("", "\n"), ("\ufeff", "\r\n")])
 async def test_the_files_other_lines_and_comments_are_kept(run_setup, start, line_end):
-    lines = ["export SLACK_APP_TOKEN=xapp-old  # 総務に確認", "# ours", "OTHER='a # b'", "", "SLACK_BOT_TOKEN=", "PORT=3001"]
+    lines = [
+        "export SLACK_APP_TOKEN=xapp-old  # 総務に確認",
+        "# ours",
+        "OTHER='a # b'",
+        "",
+        "SLACK_BOT_TOKEN=",
+        "PORT=3001",
+    ]
     ENV.write_bytes((start + line_end.join(lines)).encode())
     ENV.chmod(0o644)
     await run_setup(APP_TOKEN, BOT_TOKEN)
