@@ -1,5 +1,5 @@
 # From the project's root: docker build -f deploy/Dockerfile -t gtp-slack-bot .
-FROM python:3.12-slim AS build
+FROM python:3.11-slim AS build
 WORKDIR /source
 COPY requirements.txt ./
 RUN python -m venv /opt/gtp && /opt/gtp/bin/pip install --no-cache-dir --requirement requirements.txt
@@ -10,7 +10,7 @@ COPY gtp_reader gtp_reader
 COPY jobs jobs
 RUN /opt/gtp/bin/pip install --no-cache-dir --no-deps .
 
-FROM python:3.12-slim
+FROM python:3.11-slim
 RUN useradd --uid 10001 --home-dir /data --create-home gtp
 COPY --from=build /opt/gtp /opt/gtp
 ENV PATH=/opt/gtp/bin:$PATH HOST=0.0.0.0 PORT=3000

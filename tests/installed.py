@@ -43,9 +43,8 @@ async def main(command):
             await server.slash(f"watch {agent.url}")
             agent.stop()
             await until(lambda: site.slack.states(agent.url) == ["stopped"])
-    print("The installed gtp runs demo, init and serve.")
     await set_up_until_both_manifests_are_read(command)
-    print("The installed gtp runs demo, serve and setup.")
+    print("The installed gtp runs demo, init, serve and setup.")
 
 
 asyncio.run(main(sys.argv[1:]))

@@ -21,7 +21,9 @@ def read(name):
 def test_the_slack_manifest_has_what_the_code_uses_and_no_more():
     manifest = yaml.safe_load(read("deploy/slack-app-manifest.yaml"))
     code = re.sub(r"SCOPES = \{.*?\n\}", "", SOURCE, flags=re.DOTALL)
-    methods = set(re.findall(r'"((?:auth|apps|chat|conversations|users|usergroups|views|reactions|files)\.[a-zA-Z.]+)"', code))
+    methods = set(
+        re.findall(r'"((?:auth|apps|chat|conversations|users|usergroups|views|reactions|files)\.[a-zA-Z.]+)"', code)
+    )
     events = {{"message": "message.im"}.get(name, name) for name in re.findall(r'app\.event\("(\w+)"\)', code)}
     commands = {command["command"] for command in manifest["features"]["slash_commands"]}
     assert set(manifest["settings"]["event_subscriptions"]["bot_events"]) == events
@@ -48,6 +50,16 @@ def test_the_image_has_every_package_and_is_not_root():
         == set(re.findall(r"^!(.*)", read(".dockerignore"), re.MULTILINE))
     )
     assert re.search(r"^USER [1-9]", dockerfile, re.MULTILINE)
+
+
+def test_the_image_and_the_procfile_run_the_same_python():
+    versions = re.findall(r"^FROM python:([\d.]+)", read("deploy/Dockerfile"), re.MULTILINE)
+    assert set(versions) == {read(".python-version").strip()}
+
+
+def test_the_pins_have_the_postgresql_driver_and_no_address():
+    assert re.search(r"^psycopg-binary==", read("requirements.txt"), re.MULTILINE)
+    assert "://" not in read("requirements.txt")
 
 
 def test_the_compose_file_points_at_its_own_parts():
