@@ -118,6 +118,7 @@ async def _recovery(call: Call, subject: Subject, words: Words) -> Json:
         is_over = task.state not in (State.HALT, None)
         lead: Document = [paragraph(words("modal.no_longer_halted"))] if is_over else []
         ways = card.ways_out(words, task, with_handover=True)
-        return [*lead, card.heading(words, task), card.explanation(words, task), *ways]
+        warnings = card.warnings(words, task.advisories, task.advisories_omitted)
+        return [*lead, card.heading(words, task), card.explanation(words, task), *ways, *warnings]
 
     return modals.showing(words, "modal.recover_title", view)

@@ -183,7 +183,10 @@ def capped(words: Words, lines: list[Line], total: int) -> Items:
 def short_halt(words: Words, card: Card) -> Paragraph:
     """For a message that stays in a channel. The steps are left out, since they go wrong once the halt has changed."""
     room = replace(words.room, characters=min(words.room.characters, 80), items=min(words.room.items, 2))
-    return explanation(replace(words, room=room), card, steps_follow=False)
+    lines = explanation(replace(words, room=room), card, steps_follow=False).lines
+    # Whoever wrote an ignored record may believe that it has ended the halt.
+    ignored = [words.note(note) for note in card.advisories if note.key.startswith("advisory.near_miss")]
+    return paragraph(*lines, *ignored[:1])
 
 
 def core(words: Words, card: Card) -> Document:

@@ -21,11 +21,12 @@ async def test_a_task_shows_three_times_an_hour(stage):
         agent.say(MARKER, "visitor")
         await stage.poll(2)
 
-    for _ in range(6):
+    await repost()
+    assert "visitor" in text_of(stage.slack.messages[0])
+    for _ in range(5):
         await repost()
     assert len(stage.slack.messages) == 6
     assert len(shown_in_the_channel(stage)) == 3
-    assert "visitor" in text_of(stage.slack.messages[0])
     await stage.wait(hours=1)
     await repost()
     assert len(shown_in_the_channel(stage)) == 4

@@ -18,7 +18,7 @@ async def test_one_reminder_after_four_hours(stage):
     for _ in range(3):
         await stage.wait(hours=1)
     [reminder] = notices(stage, "nobody has taken it")
-    assert reminder["thread_ts"] == stage.slack.messages[0]["ts"]
+    assert "thread_ts" not in reminder
 
 
 async def test_a_reminder_waits_for_a_working_day(stage):

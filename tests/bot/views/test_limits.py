@@ -8,7 +8,7 @@ import pytest
 from bot.demo.agent import Agent
 from bot.demo.clock import A_MONDAY_MORNING as NOW
 from bot.demo.slack_limits import nodes, refusal_of_message, refusal_of_view
-from bot.views import blocks, buttons, card, checks, guide, json_output, messages, modals
+from bot.views import blocks, buttons, card, checks, guide, json_output, messages, modals, settings_form
 from bot.views.wording import LANGUAGES, Words
 from gtp_reader.protocol.preflight import preflight
 from jobs.delivery.destination import Envelope
@@ -49,7 +49,7 @@ def assert_every_view_is_sound(found, language):
     task = make_card(found)
     json_output.status(Words(language), found)
     status = assert_sound(
-        lambda words: [*card.status(words, task), buttons.for_card(words, task, "k", watched=True, can_share=True)],
+        lambda words: [*card.status(words, task), buttons.for_card(words, task, "k", buttons.Standing(), can_share=True)],
         language,
     )
     if task.stop_comment:
@@ -58,6 +58,7 @@ def assert_every_view_is_sound(found, language):
         for occasion in stored.News:
             assert_sound(sent(stored.Alert(occasion=occasion, card=task, hours=3)), language)
         assert_sound(sent(stored.RootUpdate(card=task, task_key="k")), language)
+        assert_sound(sent(stored.Outcome(card=task, task_key="k", why=task.why, taken_by="U0YOU")), language)
         assert_sound(sent(stored.Batch(rows=(stored.row_of(task),))), language)
     return status
 
@@ -105,22 +106,23 @@ def test_long_lists(world, count, repos, language):
     )
     failing = tuple(item.model_copy(update={"why": "failure.forbidden", "subject": "check"}) for item in rows)
     sections = list(stored.Section)
-    lines = tuple(stored.DigestRow(**dict(item), section=sections[n % 6]) for n, item in enumerate(failing))
+    lines = tuple(stored.DigestRow(**dict(item), section=sections[n % len(sections)]) for n, item in enumerate(failing))
     digest = stored.Digest(rows=lines, local_date=NOW.date(), made_at=NOW, covers_from=NOW)
     for message in (
         digest,
         stored.FirstLook(rows=rows, counts={"halt": count}, unreadable=2, closed_pending=True),
         stored.RulesChanged(rows=rows),
+        stored.HeldPings(rows=rows),
         stored.Unreadable(rows=failing),
         stored.ReadableAgain(rows=rows),
     ):
         assert_sound(sent(message), language)
     channels = [f"C{n}" for n in range(repos)]
-    assert_sound(partial(guide.home, tasks=digest.rows, channels=channels, now=digest.made_at), language)
+    assert_sound(lambda words: guide.home(words, lines[::2], lines[1::2], channels, NOW, is_linked=True), language)
     if count <= 200:
         batch = dump(assert_sound(sent(stored.Batch(rows=rows, has_new_halt=True)), language))
         assert all(f"#{item.number}" in batch for item in rows)
-        assert all(f"#{item.number}" in dump(blocks.message(sent(digest), language)) for item in rows[:60:6])
+        assert all(f"#{item.number}" in dump(blocks.message(sent(digest), language)) for item in rows[:70:7])
 
 
 @languages
@@ -129,4 +131,4 @@ def test_the_fixed_views(language):
     for view in (guide.help_page, sent(stored.AccessLost()), sent(stored.Damaged()), sent(changed)):
         assert_sound(view, language)
     for shown in (EVERYTHING, Preferences(alerts=(), reminders=False)):
-        assert refusal_of_view(modals.settings(Words(language), "C0", shown)) is None
+        assert refusal_of_view(settings_form.settings(Words(language), "C0", shown)) is None

@@ -83,3 +83,9 @@ def test_no_advice_says_to_edit_or_delete_a_record():
         text for key, text in entries("en").items() if key.startswith(("step.", "next.", "way.", "change.", "remedy."))
     ]
     assert [text for text in advice if re.search(r"\b(edit|delete)\b", text, re.IGNORECASE)] == []
+
+
+def test_japanese_has_one_term_for_each_state():
+    """停止 and 終了 read as Stop as well as halt. 終了コード and 終了行 are no states."""
+    loose = re.compile(r"停止|終了(?!コード|行)|タスク[がを]止[まめ]")
+    assert [key for key, text in entries("ja").items() if loose.search(text)] == []
