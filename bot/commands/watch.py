@@ -164,7 +164,7 @@ def _begun(call: Call, begun: Begun, target: Target, task: Card | None) -> Answe
 
 
 def _now(words: Words, task: Card) -> list[Line]:
-    headline = join([words(f"headline.{card.situation(task)}"), card.tokens(task.state, task.halt_reason)])
+    headline = join([card.usual_headline(words, task), card.tokens(task.state, task.halt_reason)])
     return [headline, words("card.why", why=words.note(task.why))] if task.why and task.state is None else [headline]
 
 

@@ -41,8 +41,14 @@ def bold(line: Line) -> Line:
     return tuple(replace(span, bold=True) for span in line)
 
 
+def usual_headline(words: Words, card: Card) -> Line:
+    if any(note.key == "advisory.out_of_step.pull_open" for note in card.advisories) and not card.archived:
+        return words("headline.stopped_pull_open")
+    return words(f"headline.{situation(card)}")
+
+
 def heading(words: Words, card: Card, headline: Line | None = None, *more: Line | None) -> Paragraph:
-    first = bold(headline or words(f"headline.{situation(card)}"))
+    first = bold(headline or usual_headline(words, card))
     name = (words.link(card.ref.url),)
     title = (words.quoted(card.title),) if card.title else ()
     return paragraph(join([first, tokens(card.state, card.halt_reason)]), join([name, title]), *more)
