@@ -46,6 +46,7 @@ _ROOMS = [
     Room(characters=80, items=3, rows=1, links=4, names=200, extras=False),
     Room(characters=40, items=1, rows=0, links=0, names=200, extras=False),
     Room(characters=40, items=1, rows=0, links=0, names=20, extras=False),
+    Room(characters=40, items=1, rows=0, links=0, names=4, extras=False),
 ]
 
 

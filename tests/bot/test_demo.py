@@ -11,14 +11,14 @@ def gtp(site):
 @pytest.mark.parametrize("language", ["en", "ja"])
 async def test_the_story(gtp, language):
     status, output = await gtp("demo", GTP_LANGUAGE=language)
-    scenes = ["/gtp status", "invalid_binding", "gtp-record:v1", "🟢", "✅", "⏹", "☀"]
+    scenes = ["/gtp status", "invalid_binding", "🟢", "✅", "⏹", "☀"]
     assert (status, sorted(scenes, key=output.index)) == (0, scenes)
 
 
 async def test_the_page(gtp, tmp_path):
     assert (await gtp("demo", "--html", "demo.html"))[0] == 0
     page = (tmp_path / "demo.html").read_text("utf-8")
-    assert all(part in page for part in ("A rendering", "&lt;!-- gtp-record:v1 --&gt;", "How to recover"))
+    assert all(part in page for part in ("A rendering", "billing/rates.py", "How to recover"))
     assert await gtp("demo", "--html", "missing/demo.html") == (
         2,
         "missing/demo.html cannot be written: No such file or directory.\n",

@@ -34,6 +34,7 @@ def _add_filters_and_people() -> None:
     op.add_column("watch", sa.Column("owner_filters", sa.String(), nullable=False, server_default="[]"))
     op.add_column("following", sa.Column("matches", sa.Boolean(), nullable=False, server_default=sa.true()))
     op.add_column("following", sa.Column("halt_messages", sa.String(), nullable=False, server_default="{}"))
+    # The root of a halted task's thread offers a Stop, which must go when the halt ends.
     op.execute(
         """UPDATE following SET halt_messages = '{"' || key || '": ["' || thread_ts || '"]}'"""
         " WHERE state = 'halt' AND thread_ts IS NOT NULL"
@@ -71,12 +72,9 @@ def _gather_marks() -> None:
         }
         # SQLite returns its times, which are in UTC, without a zone.
         marks = {name: at.replace(tzinfo=at.tzinfo or UTC).isoformat() for name, at in moments.items() if at}
-        # The root of a halted task's thread offers a Stop, which must go when the halt ends.
-        halts = {row.key: [row.thread_ts]} if row.state == "halt" and row.thread_ts else {}
-        if marks or halts:
+        if marks:
             same_row = [column == getattr(row, column.name) for column in following.primary_key]
-            values = {"marks": json.dumps(marks), "halt_messages": json.dumps(halts)}
-            op.execute(following.update().where(*same_row).values(values))
+            op.execute(following.update().where(*same_row).values(marks=json.dumps(marks)))
     for name in ("remind_at", "quiet_told_for", "review_told", "awaits_rules_summary"):
         op.drop_column("following", name)
 
