@@ -3,8 +3,10 @@
 import hashlib
 import json
 import re
-from contextlib import suppress
 from dataclasses import dataclass
+from threading import Lock
+
+from cachetools import LRUCache, cached
 
 from gtp_reader.protocol.carrier import MARKER, apparent_type, parse_carrier
 from gtp_reader.protocol.records import RecordError
@@ -29,21 +31,19 @@ class Gist:
     has_odd_line_ends: bool = False
 
 
-# By the body's hash. A page of large well-formed records is too big for the page cache, so it comes again and again.
-_remembered: dict[bytes, Gist | None] = {}
-
-
 def gist_of(body: str) -> Gist | None:
     """None for a comment that is not a carrier."""
-    if len(body) < _WORTH_REMEMBERING or MARKER not in body:
-        return _parse(body)
-    key = hashlib.sha256(body.encode(errors="surrogatepass")).digest()
-    with suppress(KeyError):
-        return _remembered[key]
-    if len(_remembered) >= _MOST_REMEMBERED:
-        _remembered.clear()
-    gist = _remembered[key] = _parse(body)
-    return gist
+    return _parse(body) if len(body) < _WORTH_REMEMBERING or MARKER not in body else _parse_once(body)
+
+
+def _digest(body: str) -> bytes:
+    return hashlib.sha256(body.encode(errors="surrogatepass")).digest()
+
+
+@cached(LRUCache(_MOST_REMEMBERED), key=_digest, lock=Lock())
+def _parse_once(body: str) -> Gist | None:
+    """A page of large well-formed records is too big for the page cache, so it comes again and again."""
+    return _parse(body)
 
 
 def _parse(body: str) -> Gist | None:

@@ -8,18 +8,23 @@ from gtp_reader.protocol.facts import ChangedFile
 from gtp_reader.protocol.foresight import Push, PushHalt, foresee_merge, foresee_push
 from gtp_reader.protocol.vocabulary import Cause, State
 from tests.support.histories import ACTS, play
-from tests.support.reading import apply, report
+from tests.support.still import apply, report
 
 SEEDED = settings(max_examples=40, derandomize=True, deadline=None, phases=[Phase.generate])
-with_a_pull = strategies.builds(
-    lambda done, rest: ["contract", "start", "pull", *done, *rest],
-    strategies.sampled_from([[], ["done"], ["done, check running"]]),
-    strategies.lists(strategies.sampled_from(list(ACTS)), max_size=2),
-)
+# After any of these no task is in progress, so the hook's property would only discard the example.
+ENDINGS = ("contract", "start on main", "stray", "merge", "stop", "supersede", "broken", "edit", "reuse id")
+
+
+def with_a_pull(acts):
+    return strategies.builds(
+        lambda done, rest: ["contract", "start", "pull", *done, *rest],
+        strategies.sampled_from([[], ["done"], ["done, check running"]]),
+        strategies.lists(strategies.sampled_from(acts), max_size=2),
+    )
 
 
 @SEEDED
-@given(with_a_pull, strategies.sampled_from([0, 400]))
+@given(with_a_pull(list(ACTS)), strategies.sampled_from([0, 400]))
 def test_the_gate_foretells_the_merge(history, days_behind):
     agent = play(history)
     assume(agent.pull.state == "open")
@@ -33,7 +38,7 @@ def test_the_gate_foretells_the_merge(history, days_behind):
 
 
 @SEEDED
-@given(with_a_pull, strategies.sampled_from(["src/more.py", "billing/rates.py"]))
+@given(with_a_pull([act for act in ACTS if act not in ENDINGS]), strategies.sampled_from(["src/more.py", "billing/rates.py"]))
 def test_the_hook_foretells_the_push(history, path):
     agent = play(history)
     assume(agent.pull.state == "open" and report(agent).verdict.state is State.IN_PROGRESS)

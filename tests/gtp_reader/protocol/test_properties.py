@@ -8,8 +8,8 @@ from gtp_reader.protocol.carrier import format_carrier, has_marker, parse_carrie
 from gtp_reader.protocol.drafting import Composed, ContractDraft, DoneDraft, StartDraft, StopDraft, compose
 from gtp_reader.protocol.preflight import preflight
 from tests.support.histories import ACTS, RECORDS, histories, play
-from tests.support.reading import apply, report
 from tests.support.stand_ins.world import Fault
+from tests.support.still import apply, report
 
 json_values = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),

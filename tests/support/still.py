@@ -1,0 +1,58 @@
+"""Read a world that holds still, as cheaply as the properties' thousands of examples need.
+
+The stand-in's replies go through the product's payload models and `settle`. Only the HTTP client is left out, and
+nothing is asked twice.
+"""
+
+import asyncio
+
+import httpx
+
+from gtp_reader.github.client import JSON, Reply, error_for
+from gtp_reader.github.source import Source
+from gtp_reader.protocol.report import assess
+from gtp_reader.read import settle
+from tests.support.reading import API
+from tests.support.stand_ins.github import GitHub
+
+
+class _DirectClient:
+    api_url = API
+
+    def __init__(self, world):
+        self._github = GitHub(world)
+
+    async def get(self, url, repo, priority, *, etag=None, accept=JSON):
+        reply = self._github.respond(httpx.Request("GET", url, headers={"accept": accept}))
+        if reply.status_code != 200:
+            raise error_for(reply.status_code, reply.headers, reply.content)
+        links = {rel: link["url"] for rel, link in reply.links.items()}
+        return Reply(reply.status_code, reply.headers, reply.content, links, 0)
+
+
+class _StillSource:
+    def __init__(self, world):
+        self._source = Source(_DirectClient(world))
+        self._values = {}
+
+    def recall(self, read):
+        return self._values[read]
+
+    async def fetch(self, read):
+        if read not in self._values:
+            self._values[read] = await self._source.fetch(read)
+        return self._values[read]
+
+
+def apply(world, rule):
+    results = []  # Python 3.11's asyncio.run takes the repr of its result
+
+    async def run():
+        results.append(await settle(_StillSource(world), rule))
+
+    asyncio.run(run())
+    return results[0]
+
+
+def report(agent):
+    return apply(agent.world, lambda facts: assess(facts, agent.ref, agent.world.clock.now()))
