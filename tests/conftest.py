@@ -1,19 +1,17 @@
 import gc
 import os
 import shutil
-import sqlite3
 
 import pytest
 import structlog
 from hypothesis import HealthCheck, settings
-from sqlalchemy import Engine, event
 
 from bot import logs
 from bot.__main__ import GC_THRESHOLD
 from bot.demo.clock import FakeClock
 from gtp_reader.network import NETWORK_SETTINGS
 from jobs.store.database import Database, parse_url
-from tests.support import postgres
+from tests.support import postgres, quick_sqlite
 from tests.support.console import Console
 from tests.support.server import open_site
 from tests.support.stand_ins.stage import open_stage
@@ -25,16 +23,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 gc.set_threshold(GC_THRESHOLD)
+quick_sqlite.never_wait_for_the_disk()
+quick_sqlite.compile_each_query_once()
 
 
 def pytest_collection_finish():
     gc.freeze()  # what was imported stays, so no collection need walk it
-
-
-@event.listens_for(Engine, "connect")
-def _never_wait_for_the_disk(connection, _):
-    if isinstance(connection, sqlite3.Connection):
-        connection.execute("PRAGMA synchronous = OFF")
 
 
 @pytest.fixture(autouse=True)

@@ -142,5 +142,6 @@ def _find_work(session: Session, now: datetime) -> tuple[list[tuple[Repository, 
     priorities |= dict.fromkeys(
         scanning | refreshes.repos_with_due(session, Priority.BACKGROUND, now), Priority.BACKGROUND
     )
-    priorities |= dict.fromkeys(scanning & watches.awaited_scans(session), Priority.SCAN)
+    if scanning:
+        priorities |= dict.fromkeys(scanning & watches.awaited_scans(session), Priority.SCAN)
     return [(repo, priorities[repo.id]) for repo in watches.repositories(session, priorities)], scanning

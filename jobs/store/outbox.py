@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from sqlalchemy import delete, exists, update
+from sqlalchemy import bindparam, delete, exists, update
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol.vocabulary import State
@@ -59,10 +59,14 @@ def set_aside(session: Session, channel: str, now: datetime, until: datetime) ->
     session.exec(update(Outbox).where(*due).values(not_before=until))
 
 
+_CHANNELS_WITH_WORK = select(Channel.id).where(
+    col(Channel.retry_at).is_(None) | (col(Channel.retry_at) <= bindparam("now")),
+    exists().where(col(Outbox.channel) == Channel.id, col(Outbox.not_before) <= bindparam("now")),
+)
+
+
 def channels_with_work(session: Session, now: datetime) -> Sequence[str]:
-    has_due = exists().where(col(Outbox.channel) == Channel.id, col(Outbox.not_before) <= now)
-    may_try = col(Channel.retry_at).is_(None) | (col(Channel.retry_at) <= now)
-    return session.exec(select(Channel.id).where(may_try, has_due)).all()
+    return session.exec(_CHANNELS_WITH_WORK, params={"now": now}).all()
 
 
 def pending(session: Session, channel: str, hidden_repos: Collection[int], skip: int, limit: int) -> Sequence[Outbox]:

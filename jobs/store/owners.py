@@ -4,8 +4,10 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
+from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from gtp_reader.access import Guard
 from jobs.store import channels, watches
 from jobs.store.tables import WHOLE_REPOSITORY, OwnerWatch, Repository, Watch
 
@@ -44,6 +46,18 @@ def members(session: Session, watch: OwnerWatch) -> list[tuple[Watch, Repository
         and member.owner_filters != "[]"
         and repo.name.lower().startswith(f"{watch.owner}/")
     ]
+
+
+def is_scanning(session: Session, watch: OwnerWatch, guard: Guard) -> bool:
+    """Whether a member that can be read has not had its first look. It is asked often, so it loads no whole rows."""
+    query = (
+        select(Repository.name, Repository.private)
+        .join(Watch)
+        .where(Watch.channel == watch.channel, Watch.number == WHOLE_REPOSITORY, Watch.owner_filters != "[]")
+        .where(func.lower(Repository.name).startswith(f"{watch.owner}/", autoescape=True))
+        .where(~col(Watch.had_first_look), col(Repository.failure).is_(None), ~col(Repository.is_refused))
+    )
+    return any(guard.allows(name, private=private) for name, private in session.exec(query).all())
 
 
 def muted(watch: OwnerWatch) -> dict[int, str]:

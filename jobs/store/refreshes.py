@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime, timedelta
 
-from sqlalchemy import ColumnElement, and_, exists, func
+from sqlalchemy import ColumnElement, and_, bindparam, exists, func
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.listings import IssueRow
@@ -62,10 +62,12 @@ def wake_commit(session: Session, repo_id: int, sha: str, now: datetime) -> list
     return [wake(session, repo_id, number, now) for number in session.exec(query).all()]
 
 
+_IS_KNOWN = select(exists().where(col(Memory.repo_id) == bindparam("repo"), col(Memory.number) == bindparam("number")))
+
+
 def is_tracked(session: Session, repo_id: int, number: int) -> bool:
     """Whether it is known to be a task, or watched by name."""
-    known = exists().where(col(Memory.repo_id) == repo_id, col(Memory.number) == number)
-    if session.exec(select(known)).one():
+    if session.exec(_IS_KNOWN, params={"repo": repo_id, "number": number}).one():
         return True
     covering = coverage.listeners(session, repo_id, number).values()
     return any(watch.number == number for watches in covering for watch in watches)
@@ -97,18 +99,19 @@ def request_unfinished(session: Session, repo_id: int, now: datetime) -> None:
         request(session, repo_id, number, now, Priority.BACKGROUND)
 
 
+_IS_LIVE = and_(col(Refresh.priority) == Priority.BACKGROUND, col(Refresh.kind) == RefreshKind.TASK)
+_IS_DUE = col(Refresh.due_at) <= bindparam("now")
+_REPOS_WITH_WORK = select(Refresh.repo_id).where((col(Refresh.priority) == Priority.POLL) | _IS_LIVE).distinct()
+_REPOS_WITH_DUE = select(Refresh.repo_id).where(Refresh.priority == bindparam("priority"), _IS_DUE).distinct()
+
+
 def repos_with_work(session: Session) -> set[int]:
     """Those with an unfinished task on an open issue, or with anything that has just moved."""
-    is_live = and_(col(Refresh.priority) == Priority.BACKGROUND, col(Refresh.kind) == RefreshKind.TASK)
-    return set(
-        session.exec(select(Refresh.repo_id).where((col(Refresh.priority) == Priority.POLL) | is_live).distinct())
-    )
+    return set(session.exec(_REPOS_WITH_WORK))
 
 
 def repos_with_due(session: Session, priority: Priority, now: datetime) -> set[int]:
-    return set(
-        session.exec(select(Refresh.repo_id).where(Refresh.priority == priority, Refresh.due_at <= now).distinct())
-    )
+    return set(session.exec(_REPOS_WITH_DUE, params={"priority": priority, "now": now}))
 
 
 def due(
@@ -124,15 +127,21 @@ def unread_in_scan(session: Session, repo_id: int) -> int:
     return session.exec(select(func.count()).where(*unread)).one()
 
 
+_WITHOUT_A_VERDICT = (
+    select(Memory.repo_id, Memory.number, Memory.state)
+    .where(Memory.state != State.DONE)
+    .where(~exists().where(same_task(LastVerdict, Memory)))
+    .where(~exists().where(same_task(Refresh, Memory), _IS_DUE, col(Refresh.probe).is_(None)))
+    .distinct()
+)
+
+
 def refill(session: Session, now: datetime) -> None:
     """Read again what has no last verdict: that table is throwaway, and the branch of a task is known from it.
 
     A done task can change only by a comment, which wakes it anyway.
     """
-    has_verdict = exists().where(same_task(LastVerdict, Memory))
-    has_work = exists().where(same_task(Refresh, Memory), col(Refresh.due_at) <= now, col(Refresh.probe).is_(None))
-    query = select(Memory.repo_id, Memory.number, Memory.state).where(~has_verdict, ~has_work).distinct()
-    for repo_id, number, state in session.exec(query.where(Memory.state != State.DONE)).all():
+    for repo_id, number, state in session.exec(_WITHOUT_A_VERDICT, params={"now": now}).all():
         request(session, repo_id, number, now, Priority.BACKGROUND if state in FINISHED else Priority.POLL)
 
 

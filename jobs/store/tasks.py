@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import TypeVar
 
-from sqlalchemy import ColumnElement, func
+from sqlalchemy import ColumnElement, bindparam, func
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.pacing import Priority
@@ -59,15 +59,17 @@ def card_of(last: LastVerdict) -> Card | None:
         return None  # a damaged row is written anew at the next read
 
 
+_KNOWN = (
+    select(Memory, Repository, LastVerdict)
+    .join(Repository, col(Repository.id) == Memory.repo_id)
+    .outerjoin(LastVerdict, same_task(LastVerdict, Memory))
+    .order_by(col(Repository.name), col(Memory.number))
+)
+_MARKED = _KNOWN.where(col(Memory.marks).contains(bindparam("quoted")))
+
+
 def _known(session: Session, *conditions: ColumnElement[bool]) -> list[KnownTask]:
-    query = (
-        select(Memory, Repository, LastVerdict)
-        .join(Repository, col(Repository.id) == Memory.repo_id)
-        .outerjoin(LastVerdict, same_task(LastVerdict, Memory))
-        .where(*conditions)
-        .order_by(col(Repository.name), col(Memory.number))
-    )
-    return [KnownTask(*row) for row in session.exec(query)]
+    return [KnownTask(*row) for row in session.exec(_KNOWN.where(*conditions))]
 
 
 def memory_of(session: Session, channel: str, repo_id: int, number: int) -> Memory | None:
@@ -132,7 +134,7 @@ def silent_since(session: Session, channel: str, moment: datetime) -> list[Known
 
 def marked(session: Session, name: str) -> list[KnownTask]:
     """In any channel."""
-    return _known(session, col(Memory.marks).contains(f'"{name}"'))
+    return [KnownTask(*row) for row in session.exec(_MARKED, params={"quoted": f'"{name}"'})]
 
 
 def in_thread(session: Session, channel: str, thread_ts: str) -> KnownTask | None:
@@ -147,20 +149,22 @@ def counts(session: Session, channel: str, repo_id: int) -> dict[State, int]:
     }
 
 
+_IS_WATCHED_HERE = col(Repository.id).in_(select(Watch.repo_id).where(Watch.channel == bindparam("channel")))
+_FAILING_REPOSITORIES = select(Repository).where(_IS_WATCHED_HERE, col(Repository.failure).is_not(None))
+_FAILING_TASKS = (
+    select(Refresh, Repository)
+    .join(Repository, col(Repository.id) == Refresh.repo_id)
+    .where(_IS_WATCHED_HERE, col(Repository.failure).is_(None))
+    .where(col(Refresh.failing_since).is_not(None), Refresh.kind != RefreshKind.PULL)
+    .order_by(col(Repository.name), col(Refresh.number))
+)
+
+
 def unreadable(session: Session, channel: str) -> list[Row]:
     """The channel's repositories that cannot be read, and its tasks elsewhere that have no state."""
-    repos = select(Repository).join(Watch).where(Watch.channel == channel, col(Repository.failure).is_not(None))
-    rows = [_failing(repo, 0, repo, "repository") for repo in session.exec(repos.distinct())]
-    query = (
-        select(Refresh, Repository)
-        .join(Repository, col(Repository.id) == Refresh.repo_id)
-        .where(
-            col(Refresh.failing_since).is_not(None), Refresh.kind != RefreshKind.PULL, col(Repository.failure).is_(None)
-        )
-        .where(col(Refresh.repo_id).in_(select(Watch.repo_id).where(Watch.channel == channel)))
-        .order_by(col(Repository.name), col(Refresh.number))
-    )
-    found: Sequence[tuple[Refresh, Repository]] = session.exec(query).all()
+    here = {"channel": channel}
+    rows = [_failing(repo, 0, repo, "repository") for repo in session.exec(_FAILING_REPOSITORIES, params=here)]
+    found: Sequence[tuple[Refresh, Repository]] = session.exec(_FAILING_TASKS, params=here).all()
     matching = match_by_task(session, channel) if found else {}
     watched = coverage.of_channel(session, channel) if found else Coverage([])
     return rows + [

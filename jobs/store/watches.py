@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
-from sqlalchemy import ColumnElement, and_, delete, exists, func, or_
+from sqlalchemy import and_, bindparam, delete, exists, func, or_
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol import facts
@@ -39,9 +39,16 @@ def from_settings(session: Session) -> Sequence[Watch]:
     return session.exec(select(Watch).where(col(Watch.setting).is_not(None))).all()
 
 
+_OF_CHANNEL = (
+    select(Watch, Repository)
+    .join(Repository)
+    .where(Watch.channel == bindparam("channel"))
+    .order_by(col(Repository.name), col(Watch.number))
+)
+
+
 def of_channel(session: Session, channel: str) -> Sequence[tuple[Watch, Repository]]:
-    query = select(Watch, Repository).join(Repository).where(Watch.channel == channel)
-    return session.exec(query.order_by(col(Repository.name), col(Watch.number))).all()
+    return session.exec(_OF_CHANNEL, params={"channel": channel}).all()
 
 
 def watched_names(session: Session) -> Sequence[tuple[str, str]]:
@@ -54,6 +61,8 @@ def watching_channels(session: Session) -> Sequence[str]:
 
 
 def repositories(session: Session, ids: Collection[int] | None = None) -> Sequence[Repository]:
+    if ids is not None and not ids:
+        return []
     query = select(Repository) if ids is None else select(Repository).where(col(Repository.id).in_(ids))
     return session.exec(query.order_by(col(Repository.id))).all()
 
@@ -151,22 +160,24 @@ def withdraw_all(session: Session, repo_id: int) -> Sequence[Watch]:
     return found
 
 
+_IS_SCANNING = and_(col(Watch.number) == WHOLE_REPOSITORY, col(Watch.scan).is_not(None) | ~col(Watch.had_first_look))
+_SCANS_UNDER_WAY = select(Watch.repo_id).where(_IS_SCANNING)
+_AWAITED_SCANS = select(Watch.repo_id).where(
+    ~col(Watch.had_first_look), col(Watch.setting).is_(None), ~col(Watch.muted), Watch.filters != "[]"
+)
+
+
 def awaited_scans(session: Session) -> set[int]:
     """The repositories whose first summary somebody in Slack waits for."""
-    query = select(Watch.repo_id).where(~col(Watch.had_first_look), col(Watch.setting).is_(None), ~col(Watch.muted))
-    return set(session.exec(query.where(Watch.filters != "[]")))
+    return set(session.exec(_AWAITED_SCANS))
 
 
 def scans_under_way(session: Session) -> set[int]:
-    return set(session.exec(select(Watch.repo_id).where(_is_scanning())))
+    return set(session.exec(_SCANS_UNDER_WAY))
 
 
 def scanning(session: Session, repo_id: int) -> Sequence[Watch]:
-    return session.exec(select(Watch).where(Watch.repo_id == repo_id, _is_scanning())).all()
-
-
-def _is_scanning() -> ColumnElement[bool]:
-    return and_(col(Watch.number) == WHOLE_REPOSITORY, or_(col(Watch.scan).is_not(None), ~col(Watch.had_first_look)))
+    return session.exec(select(Watch).where(Watch.repo_id == repo_id, _IS_SCANNING)).all()
 
 
 def forget_unwatched(session: Session, repo_id: int) -> None:

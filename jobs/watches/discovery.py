@@ -131,13 +131,13 @@ def _conclude(session: Session, stale: OwnerWatch, context: Context) -> bool:
     watch = owners.get(session, stale.channel, stale.owner)
     if watch is None or watch.had_first_look or not watch.is_listed:
         return False
-    members = owners.members(session, watch)
-    readable = [(member, repo) for member, repo in members if not repo.failure and repo.is_allowed_by(context.guard)]
-    if not all(member.had_first_look for member, _ in readable):
+    if owners.is_scanning(session, watch, context.guard):
         return False
     watch.had_first_look = True
-    counts = {repo.id: found for _, repo in readable if (found := tasks.counts(session, watch.channel, repo.id))}
-    with_tasks = [Row(repo_id=repo.id, repo=repo.name, number=0) for _, repo in readable if repo.id in counts]
+    members = owners.members(session, watch)
+    readable = [repo for _, repo in members if not repo.failure and repo.is_allowed_by(context.guard)]
+    counts = {repo.id: found for repo in readable if (found := tasks.counts(session, watch.channel, repo.id))}
+    with_tasks = [Row(repo_id=repo.id, repo=repo.name, number=0) for repo in readable if repo.id in counts]
     halts = [item.row() for row in with_tasks for item in tasks.halted(session, watch.channel, row.repo_id)]
     if halts or not watch.setting:
         filters = narrowing(json.loads(watch.filters))

@@ -6,7 +6,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, crowded, first_scan, hook, latency, malformed, report, scale
+from tests.bench import comments, crowded, first_scan, hook, latency, malformed, owner, report, scale
 from tests.bench.release import RELEASE
 from tests.support.simulated import simulate
 
@@ -77,18 +77,34 @@ def load_rows(found):
     yield "Most requests in flight", found["in_flight"], 20
 
 
-def crowded_rows():
-    found = simulate(crowded.measure())
+def delay_rows(found):
     yield f"Change to alert, 95th percentile of {found['alerts']}, seconds", found["alert"], 45
     yield "Change to alert, slowest, seconds", found["slowest"], None
     yield "Charged requests an hour", found["charged_an_hour"], 5000
     yield "First record in a quiet repository, slowest, minutes", found["first_record"] / 60, 15
+
+
+def crowded_rows():
+    found = simulate(crowded.measure())
+    yield from delay_rows(found)
     yield "A new watch's summary, seconds", found["summary"], 60
     yield "/gtp status, cold, slowest, seconds", found["status"], 2
     yield "100 commands at once, first answer, seconds", found["rush_first"], 3
     yield "100 commands at once, last answer, seconds", found["rush_last"], None
     yield "100 commands at once, an alert meanwhile, seconds", found["rush_alert"], 60
     yield "Eight tasks whose files time out, /gtp status elsewhere, slowest, seconds", found["status_elsewhere"], 2
+    yield from load_rows(found)
+
+
+def owner_rows():
+    found = simulate(owner.measure())
+    # The limit is only how long the benchmark waits for the summary.
+    yield "An owner's 1,000 repositories, minutes to the summary", found["summary"] / 60, 240
+    yield "The same, charged requests", found["summary_charged"], None
+    yield "The same, messages", found["messages"], 1
+    yield "A halt in a new repository, slowest, periods", found["new_repository"], 10
+    yield from delay_rows(found)
+    yield "/gtp status, cold, slowest, seconds", found["status"], 2
     yield from load_rows(found)
 
 
@@ -114,6 +130,7 @@ PARTS = {
     "comments": comments_rows,
     "report": report_rows,
     "crowded": crowded_rows,
+    "owner": owner_rows,
     "many-tasks": many_tasks_rows,
     "many-issues": many_issues_rows,
 }

@@ -55,6 +55,20 @@ class Scene:
                     self.alerts.append(asyncio.create_task(self.audience.alert(agent)))
             await self.clock.sleep(began + HOUR - self.clock.monotonic())
 
+    async def delays(self, hours):
+        mark = len(self.stage.github.log)
+        first_records = asyncio.create_task(self.slowest(self.first_record, within=hours * HOUR))
+        await self.clock.sleep(hours * HOUR)
+        charged = self.stage.github.charged(mark)
+        delays = sorted(await asyncio.gather(*self.alerts))
+        return {
+            "charged_an_hour": charged // hours,
+            "alerts": len(delays),
+            "alert": delays[math.ceil(0.95 * len(delays)) - 1],
+            "slowest": delays[-1],
+            "first_record": await first_records,
+        }
+
     async def slowest(self, sample, within):
         """The samples begin at random moments, so that they meet every phase of the bot's periods."""
 
@@ -118,14 +132,8 @@ async def measure():
     async with open_slow_stage() as (stage, audience):
         scene = Scene(stage, audience)
         await scene.watch_all()
-        mark = len(stage.github.log)
         changing = asyncio.create_task(scene.keep_changing())
-        first_records = asyncio.create_task(scene.slowest(scene.first_record, within=HOURS_MEASURED * HOUR))
-        await stage.clock.sleep(HOURS_MEASURED * HOUR)
-        figures = {"charged_an_hour": stage.github.charged(mark) // HOURS_MEASURED}
-        delays = sorted(await asyncio.gather(*scene.alerts))
-        figures |= {"alerts": len(delays), "alert": delays[math.ceil(0.95 * len(delays)) - 1], "slowest": delays[-1]}
-        figures["first_record"] = await first_records
+        figures = await scene.delays(HOURS_MEASURED)
         figures["summary"] = await scene.new_watch()
         figures["status"] = await scene.cold_status()
         figures |= await scene.rush()

@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
 from bot import logs
+from tests.support import quick_sqlite
 from tests.support.simulated import open_scheduled_stage
 from tests.support.stand_ins.github import GitHub
 
@@ -111,7 +112,7 @@ class Audience:
 
     async def watch(self, repo, channel, patience, naming=()):
         """Seconds until a new watch's summary, which must name the given tasks."""
-        links = [_link_to(url) for url in (f"https://github.com/{repo}", *(agent.url for agent in naming))]
+        links = [_link_to(agent.url) for agent in naming] or [_link_to(f"https://github.com/{repo}")]
 
         def is_summary(kind, payload, text):
             is_notice = kind == "message" and payload.get("metadata", {}).get("event_type") == "gtp_notice"
@@ -127,6 +128,7 @@ def _link_to(url):
 @asynccontextmanager
 async def open_slow_stage():
     logs.silence()
+    quick_sqlite.never_wait_for_the_disk()  # that takes no simulated time
     with tempfile.TemporaryDirectory() as folder:
         async with open_scheduled_stage(Path(folder)) as stage:
             stage.github = SlowGitHub(stage.world)
