@@ -65,6 +65,7 @@ def outcome(words: Words, message: Outcome) -> Document:
         return [paragraph(bold(words("outcome.moved_on")), name), row]
     details = paragraph(
         words("outcome.cause", why=join([_cause(words, message), tokens(None, message.halt_reason)])),
+        words("outcome.outsider", author=message.outsider) if message.outsider else None,
         words("outcome.result", result=_result(words, message)),
         words("outcome.taken_by", user=message.taken_by) if message.taken_by else None,
     )

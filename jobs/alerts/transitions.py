@@ -169,11 +169,13 @@ class _ChannelUpdate:
             threads.rename_halt(memory, memory.key, self.current.key)
         elif memory.root_signature is not None:
             began = journal.latest_with_key(self.session, memory.repo_id, memory.number, memory.key)
+            specifics = Specifics.model_validate_json(began.specifics) if began else Specifics()
             outcome = Outcome(
                 card=self.card,
                 task_key=memory.key,
                 halt_reason=HaltReason(memory.key.split(":")[1]),
-                why=Specifics.model_validate_json(began.specifics).why if began else None,
+                why=specifics.why,
+                outsider=specifics.posted_by if specifics.by_outsider else None,
                 cause=memory.key.split(":")[2],
                 taken_by=memory.owner,
                 began=memory.changed_at,

@@ -156,6 +156,8 @@ class Outcome(_Message):
     cause: str | None = None
     # The cause with its specifics, where the journal has them.
     why: Note | None = None
+    # Who posted the record that halted the task, if that was no collaborator.
+    outsider: str | None = None
     taken_by: str | None = None
     began: datetime | None = None
     ended: datetime | None = None

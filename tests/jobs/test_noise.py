@@ -26,7 +26,7 @@ async def test_a_task_shows_three_times_an_hour(stage):
     for _ in range(5):
         await repost()
     assert len(stage.slack.messages) == 6
-    assert len(shown_in_the_channel(stage)) == 3
+    assert ["visitor" in text_of(message) for message in shown_in_the_channel(stage)] == [True] * 3
     await stage.wait(hours=1)
     await repost()
     assert len(shown_in_the_channel(stage)) == 4

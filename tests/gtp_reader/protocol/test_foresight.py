@@ -38,7 +38,10 @@ def test_the_gate_foretells_the_merge(history, days_behind):
 
 
 @SEEDED
-@given(with_a_pull([act for act in ACTS if act not in ENDINGS]), strategies.sampled_from(["src/more.py", "billing/rates.py"]))
+@given(
+    with_a_pull([act for act in ACTS if act not in ENDINGS]),
+    strategies.sampled_from(["src/more.py", "billing/rates.py"]),
+)
 def test_the_hook_foretells_the_push(history, path):
     agent = play(history)
     assume(agent.pull.state == "open" and report(agent).verdict.state is State.IN_PROGRESS)
