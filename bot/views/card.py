@@ -110,8 +110,10 @@ def ways_out(words: Words, card: Card, *, with_handover: bool = False) -> Docume
     if card.archived:
         return []
     document: Document = []
-    for number, way in enumerate(card.ways, 1):
-        title = way_title(words, way, number, len(card.ways))
+    # Where names are so long that little fits, the cheapest way and the Stop stay.
+    ways = card.ways if words.room.extras or len(card.ways) < 3 else (card.ways[0], card.ways[-1])
+    for number, way in enumerate(ways, 1):
+        title = way_title(words, way, number, len(ways))
         if with_handover and words.has(f"handover.{way.kind}"):
             document += _handover(words, card, way, title)
         else:

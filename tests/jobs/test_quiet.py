@@ -16,7 +16,9 @@ DST_NIGHTS = {
 
 
 def in_the_channel(stage):
-    return [message for message in stage.slack.messages if not message.get("thread_ts") or message.get("reply_broadcast")]
+    return [
+        message for message in stage.slack.messages if not message.get("thread_ts") or message.get("reply_broadcast")
+    ]
 
 
 async def run_until(stage, moment, *, minutes):

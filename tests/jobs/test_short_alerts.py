@@ -19,7 +19,10 @@ HALTS = {
 @pytest.mark.parametrize("language", ["en", "ja"])
 async def test_a_halt_is_short_and_its_notification_says_why(stage, language):
     await stage.start(gtp_language=language)
-    agents = [working(stage, f"acme/shop-{number}", "A title of the usual length, " * 2 + "or more") for number in range(len(HALTS))]
+    agents = [
+        working(stage, f"acme/shop-{number}", "A title of the usual length, " * 2 + "or more")
+        for number in range(len(HALTS))
+    ]
     await watch(stage, *agents)
     for agent, (subject, halt) in zip(agents, HALTS.items(), strict=True):
         halt(agent)

@@ -49,7 +49,10 @@ def assert_every_view_is_sound(found, language):
     task = make_card(found)
     json_output.status(Words(language), found)
     status = assert_sound(
-        lambda words: [*card.status(words, task), buttons.for_card(words, task, "k", buttons.Standing(), can_share=True)],
+        lambda words: [
+            *card.status(words, task),
+            buttons.for_card(words, task, "k", buttons.Standing(), can_share=True),
+        ],
         language,
     )
     if task.stop_comment:

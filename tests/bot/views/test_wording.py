@@ -67,7 +67,8 @@ def test_every_key_in_the_code_exists():
     source = "".join(path.read_text() for path in Path(bot.__file__).parent.rglob("*.py"))
     used = set(re.findall(rf'"((?:{groups})\.[a-z_0-9.]+)"', source))
     assert len(used) > 100
-    assert [key for key in used if not Words().has(key) and not key.endswith((".", ".evidence"))] == []
+    tables = {key.rpartition(".")[0] for key in catalogue("en")}
+    assert [key for key in used - tables if not Words().has(key) and not key.endswith((".", ".evidence"))] == []
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
