@@ -39,11 +39,11 @@ def github_setting(github: Client) -> str:
 
 async def refused_credentials(slack: SlackApi, github: Client, settings: Settings) -> list[str]:
     """The settings that are plainly wrong. A service that is down refuses nothing: the bot starts, and waits."""
-    tries = {
-        "slack_bot_token_refused": slack.identify(),
-        "slack_app_token_refused": try_app_token(slack, settings),
-        github_setting(github): try_github(github),
-    }
+    tries: dict[str, Awaitable[object]] = {}
+    if settings.uses_slack:
+        tries["slack_bot_token_refused"] = slack.identify()
+        tries["slack_app_token_refused"] = try_app_token(slack, settings)
+    tries[github_setting(github)] = try_github(github)
     refusals = await asyncio.gather(*map(_is_refused, tries.values()))
     return [name for name, is_refused in zip(tries, refusals, strict=True) if is_refused]
 

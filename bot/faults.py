@@ -5,7 +5,7 @@ from pydantic import ValidationError
 
 class SettingsError(Exception):
     def __init__(self, names: list[str]) -> None:
-        """Each name is a key under `setting.` in the wording."""
+        """Each name is a key under `setting.` in the wording. `key:setting` also names one of a relay's settings."""
         super().__init__(names)
         self.names = names
 

@@ -14,7 +14,7 @@ from bot.findings import Finding, finding
 from gtp_reader.environment import DOTENV, QUOTES, Layers, dotenv_text
 from gtp_reader.network import NETWORK_SETTINGS, Network
 
-_NAME = re.compile(r"\b(?:[A-Z]+_[A-Z_]+|HOST|PORT)\b")
+_NAME = re.compile(r"\b(?:[A-Z]+_[A-Z0-9_]+|HOST|PORT)\b")
 _SETTING_ON_A_LATER_LINE = re.compile(rf"\n\s*(?:export )?{_NAME.pattern}\s*=")
 _FAMILIES = ("gtp_", "gpt_", "slack_", "github_", "database_")
 # Kubernetes makes these for a service named gtp.

@@ -26,3 +26,12 @@ def open_session(network: Network, timeout: float, *traces: aiohttp.TraceConfig)
         timeout=aiohttp.ClientTimeout(total=timeout),
         trace_configs=list(traces),
     )
+
+
+def network_fault(error: Exception) -> str:
+    """A code, since the error's own text can quote the URL."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return "untrusted_certificate"
+    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
+        return "proxy_failed"
+    return type(error).__name__

@@ -54,12 +54,13 @@ def _exit_at_the_latest_in(seconds: float) -> None:
 
 async def _start(services: Services, stack: AsyncExitStack) -> None:
     """What is pushed last stops first: new requests, then answers under way, then the jobs."""
-    settings, bolt = services.settings, build_app(services)
+    settings = services.settings
+    bolt = build_app(services) if settings.uses_slack else None
     scheduler = Scheduler(services.relay, services.leadership)
     stack.push_async_callback(scheduler.stop)
     stack.push_async_callback(services.answering.finish, _FINISH_ANSWERS_WITHIN)
     socket = None
-    if settings.slack_app_token:
+    if bolt and settings.slack_app_token:
         app_token = settings.slack_app_token.get_secret_value()
         socket = Socket(bolt, app_token, services.slack, settings.network, services.context.clock)
         stack.push_async_callback(socket.close)
@@ -71,9 +72,16 @@ async def _start(services: Services, stack: AsyncExitStack) -> None:
         await web.TCPSite(runner, settings.host, settings.port).start()
     except (OSError, UnicodeError):
         raise SettingsError(["address"]) from None
-    stack.callback(asyncio.create_task(_keep_checking_token(services, socket)).cancel)
+    if bolt:
+        stack.callback(asyncio.create_task(_keep_checking_token(services, socket)).cancel)
     scheduler.start()
-    log.info("started", mode="socket" if socket else "http", address=f"{settings.host}:{runner.addresses[0][1]}")
+    mode = "socket" if socket else "http" if bolt else "relays only"
+    log.info(
+        "started",
+        mode=mode,
+        relays=[relay.name for relay in settings.relays],
+        address=f"{settings.host}:{runner.addresses[0][1]}",
+    )
     identity = services.slack.known_identity
     if identity and identity.scopes is not None and (lacking := SCOPES.keys() - identity.scopes):
         log.warning("the Slack app lacks scopes; `gtp doctor` says what each is for", scopes=sorted(lacking))

@@ -9,6 +9,7 @@ import httpx
 
 from bot.outgoing import open_session
 from bot.read_queue import ReadQueue
+from bot.relay_destinations import open_outlets
 from bot.settings import Settings
 from bot.slack.api import TIMEOUT, SlackApi
 from bot.slack.destination import SlackDestination
@@ -61,7 +62,7 @@ async def open_services(
         stack.callback(database.close)
         github = await stack.enter_async_context(connect(settings, clock=clock, transport=github_transport))
         session = await stack.enter_async_context(slack_session(settings))
-        slack = SlackApi(settings.slack_bot_token.get_secret_value(), settings.slack_api_url, session, clock)
+        slack = SlackApi(settings.bot_token, settings.slack_api_url, session, clock)
         context = Context(
             database=database,
             github=github,
@@ -72,7 +73,9 @@ async def open_services(
             timing=settings.timing,
         )
         destination = SlackDestination(slack, settings.gtp_language, clock)
-        relay = Relay(context, destination, leadership.confirm, settings.gtp_watch)
+        outlets = await stack.enter_async_context(open_outlets(settings, clock))
+        chat = destination if settings.uses_slack else None
+        relay = Relay(context, chat, leadership.confirm, settings.standing_watches, outlets)
         services = Services(
             settings, context, slack, destination, relay, leadership, Turns(clock), ReadQueue(), Running()
         )

@@ -4,10 +4,11 @@ import re
 from datetime import timedelta
 from typing import Annotated, Literal
 
-from pydantic import BeforeValidator, Field, SecretStr, ValidationError, field_validator
+from pydantic import BeforeValidator, Field, PrivateAttr, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, PydanticBaseSettingsSource, SettingsConfigDict
 
 from bot.faults import SettingsError, faulty_names
+from bot.relay_settings import RelaySetting, Service, is_relay_setting, load_relays, with_path
 from bot.watch_lists import channel_watches
 from gtp_reader.access import Guard
 from gtp_reader.environment import environment
@@ -17,6 +18,9 @@ from jobs.model.timing import Timing
 from jobs.store.database import URL, parse_url
 from jobs.watches.lifecycle import StandingWatch
 
+DEFAULT_DATABASE = "sqlite:///gtp.db"
+# Any of these says that Slack is meant to be used.
+_SLACK_SETTINGS = ("slack_bot_token", "slack_app_token", "slack_signing_secret", "gtp_watch")
 _PRIVATE_REPO = re.compile(r"[\w-]+/([\w.-]+|\*)", re.ASCII)
 
 
@@ -32,12 +36,13 @@ class Settings(BaseSettings, ReaderSettings):
         extra="ignore", hide_input_in_errors=True, arbitrary_types_allowed=True, validate_default=False
     )
 
-    slack_bot_token: Token
+    slack_bot_token: Token | None = None
     slack_app_token: Token | None = None
     slack_signing_secret: Token | None = None
     slack_api_url: ApiUrl = "https://slack.com/api"
+    pagerduty_api_url: ApiUrl = "https://events.pagerduty.com"
     github_webhook_secret: SecretStr | None = None
-    database_url: Annotated[URL, NoDecode] = Field(default_factory=lambda: parse_url("sqlite:///gtp.db"))
+    database_url: Annotated[URL, NoDecode] = Field(default_factory=lambda: parse_url(DEFAULT_DATABASE))
     host: str = "127.0.0.1"
     port: int = Field(3000, ge=0, le=65535)
     gtp_private_repos: Annotated[frozenset[str], BeforeValidator(_private_repos)] = frozenset()
@@ -46,6 +51,7 @@ class Settings(BaseSettings, ReaderSettings):
     gtp_poll_seconds: float = Field(30, ge=1, le=86_400)
     gtp_sweep_minutes: float = Field(360, ge=0.01, le=525_600)
     gtp_language: Annotated[Literal["en", "ja"], BeforeValidator(lambda text: str(text).strip().lower())] = "en"
+    _relays: tuple[RelaySetting, ...] = PrivateAttr(())
 
     @classmethod
     def settings_customise_sources(
@@ -78,6 +84,33 @@ class Settings(BaseSettings, ReaderSettings):
         return token
 
     @property
+    def relays(self) -> tuple[RelaySetting, ...]:
+        return self._relays
+
+    @property
+    def uses_slack(self) -> bool:
+        return self.slack_bot_token is not None
+
+    @property
+    def bot_token(self) -> str:
+        """Empty without Slack, which is then never called."""
+        return self.slack_bot_token.get_secret_value() if self.slack_bot_token else ""
+
+    @property
+    def standing_watches(self) -> tuple[StandingWatch, ...]:
+        return (*self.gtp_watch, *(watch for relay in self.relays for watch in relay.watches))
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        """Where the bot's own requests go, by the service's or the relay's name."""
+        slack = {"Slack": self.slack_api_url} if self.uses_slack else {}
+        relays = {relay.name: self.url_of(relay) for relay in self.relays if relay.service is not Service.APPRISE}
+        return {"GitHub": self.github_api_url} | slack | relays
+
+    def url_of(self, relay: RelaySetting) -> str:
+        return with_path(self.pagerduty_api_url, "/v2/enqueue") if relay.service is Service.PAGERDUTY else relay.url
+
+    @property
     def guard(self) -> Guard:
         return Guard(self.gtp_private_repos)
 
@@ -88,28 +121,32 @@ class Settings(BaseSettings, ReaderSettings):
     @property
     def secrets(self) -> list[str]:
         held = [value.get_secret_value() for _, value in self if isinstance(value, SecretStr)]
+        held += [secret for relay in self.relays for secret in relay.secrets]
         return [secret for secret in (*held, *self.network.secrets, self.database_url.password) if secret]
 
 
 def is_known(name: str) -> bool:
     """Whether the bot reads the setting with this lower-case name."""
-    return name in Settings.model_fields or name in NETWORK_SETTINGS
+    return name in Settings.model_fields or name in NETWORK_SETTINGS or is_relay_setting(name)
 
 
 def load_settings(values: dict[str, str] | None = None) -> Settings:
     """Raises SettingsError with every fault at once."""
     values = environment() if values is None else values
     faults, settings = [], None
+    relays, relay_faults = load_relays(values)
     try:
         settings = Settings.from_values(values)
-        for url in (settings.github_api_url, settings.slack_api_url):
+        settings._relays = relays
+        for url in settings.addresses.values():
             settings.network.proxy_for(url)
     except UnusableProxyError as error:
         faults = [error.setting]
     except ValidationError as error:
         faults = faulty_names(error)
-    if not values.keys() & {"slack_app_token", "slack_signing_secret"}:
-        faults.append("slack_mode")
+    if values.keys() & _SLACK_SETTINGS or not (relays or relay_faults):
+        faults = [*_missing_for_slack(values), *faults]
+    faults += relay_faults
     if not values.keys() & {"github_token", "gh_token", "github_app_id", "github_app_private_key"}:
         faults.append("github_credential")
     if ("github_app_id" in values) != ("github_app_private_key" in values):
@@ -117,3 +154,10 @@ def load_settings(values: dict[str, str] | None = None) -> Settings:
     if faults or settings is None:
         raise SettingsError(list(dict.fromkeys(faults)))
     return settings
+
+
+def _missing_for_slack(values: dict[str, str]) -> list[str]:
+    missing = [] if "slack_bot_token" in values else ["slack_bot_token"]
+    if not values.keys() & {"slack_app_token", "slack_signing_secret"}:
+        missing.append("slack_mode")
+    return missing

@@ -1,21 +1,23 @@
 """The jobs as steps. The scheduler calls them on a clock; tests and the demo call them directly."""
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 
 import structlog
 
 from jobs.access import access_of, note_access
-from jobs.alerts import digest, report, timed
+from jobs.alerts import digest, relayed, report, timed
 from jobs.context import Context
-from jobs.delivery.destination import DeliveryError, Destination
-from jobs.delivery.sender import Sender
+from jobs.delivery.destination import DeliveryError, Destination, RelayDestination
+from jobs.delivery.dispatch import Dispatcher
+from jobs.model.relays import RelayRules, is_relay
 from jobs.polling.poller import Poller
 from jobs.polling.refresh import Refresher
 from jobs.polling.sweep import Sweep
 from jobs.polling.webhooks import Hints
 from jobs.running import Running, wait_for
-from jobs.store import refreshes, upkeep, watches
+from jobs.store import refreshes, relays, upkeep, watches
 from jobs.store.page_cache import StoredCache
 from jobs.store.tables import Delay
 from jobs.watches.discovery import Discovery
@@ -26,21 +28,33 @@ log = structlog.get_logger()
 _RETRY_STANDING_AFTER = 60
 
 
+@dataclass(frozen=True)
+class Outlet:
+    """One of the operator's relays."""
+
+    rules: RelayRules
+    destination: RelayDestination
+
+
 class Relay:
     def __init__(
         self,
         context: Context,
-        destination: Destination,
+        destination: Destination | None,
         may_send: Callable[[], Awaitable[bool]],
         standing: Sequence[StandingWatch] = (),
+        outlets: Mapping[str, Outlet] | None = None,
     ) -> None:
+        """`destination` serves the channels. `outlets` are by channel."""
         self.context, self._destination, self._standing = context, destination, standing
+        self._outlets = outlets or {}
         self.refresher = Refresher(context)
         self.poller = Poller(context, self.refresher)
         self.background = Sweep(context, self.refresher)
         self.discovery = Discovery(context)
         self.hints = Hints(context, self.refresher)
-        self.sender = Sender(context, destination, may_send)
+        destinations = {channel: outlet.destination for channel, outlet in self._outlets.items()}
+        self.sender = Dispatcher(context, destination, destinations, may_send)
         self.unmade_watches: Sequence[StandingWatch] = ()
         self._making_watches = Running()
         self._standing_due: float | None = 0.0
@@ -57,6 +71,8 @@ class Relay:
         if isinstance(context.cache, StoredCache):
             await context.cache.load()
         await context.database.write(refreshes.review_after_upgrade, context.clock.now())
+        rules = {channel: outlet.rules for channel, outlet in self._outlets.items()}
+        await context.database.write(relays.apply_settings, rules, context.clock.now())
 
     def step_down(self) -> None:
         if isinstance(self.context.cache, StoredCache):
@@ -102,20 +118,25 @@ class Relay:
         await context.database.write(digest.queue_due_digests, now)
         await context.database.write(report.queue_due_reports, now)
         await context.database.write(timed.queue_notices, now)
+        if "standing" not in self._making_watches:  # halfway through, a watch that is being replaced looks ended
+            await context.database.write(relayed.settle_relays, context.guard, now)
         if given_up := await context.database.write(upkeep.prune, now):
             log.error("gave up messages that could not be sent in time", count=given_up, days=upkeep.KEEP_UNSENT.days)
         context.wake_sender()
-        await self._check_access()
+        if self._destination:
+            await self._check_access(self._destination)
 
-    async def _check_access(self) -> None:
+    async def _check_access(self, destination: Destination) -> None:
         """Only decides on a notice without content. The sender asks anew before it shows anything."""
         context = self.context
         for channel in await context.database.read(watches.watching_channels):
+            if is_relay(channel):
+                continue
             found = await context.database.read(watches.of_channel, channel)
             if not any(repo.private or repo.is_refused or watch.told_hidden for watch, repo in found):
                 continue
             with suppress(DeliveryError):
-                access = await access_of(context, channel, self._destination.was_shared)
+                access = await access_of(context, channel, destination.was_shared)
                 if await context.database.write(note_access, channel, access, context.clock.now()):
                     context.wake_sender()
 

@@ -54,8 +54,9 @@ def setting_fault(fault: str) -> Line:
     from bot.lost_settings import origin
 
     layers = read_layers()
-    sentence = words()(f"setting.{fault}")
-    for name in _SETTINGS_BEHIND.get(fault, (fault.removesuffix("_refused"),)):
+    key, _, setting = fault.partition(":")
+    sentence = words()(f"setting.{key}", name=setting.upper(), family=setting.rpartition("_")[0].upper())
+    for name in _SETTINGS_BEHIND.get(fault, (setting or fault.removesuffix("_refused"),)):
         if name in layers.values:
             return join([sentence, words()("setting.came_from", name=name.upper(), origin=origin(layers, name))])
     return sentence

@@ -8,7 +8,7 @@ import click
 from bot import logs
 from bot.cli.common import OK, REFUSED, settings_faults, words
 from bot.cli.operator import find_lost_settings, tell
-from bot.cli.options import help_for
+from bot.cli.options import help_for, option
 from bot.faults import SettingsError
 from bot.settings import Settings, load_settings
 from bot.views.document import paragraph
@@ -16,7 +16,8 @@ from bot.views.terminal import show
 
 
 @click.command(help=help_for("cli.doctor"))
-def doctor() -> None:
+@option("--send-test", key="send_test", is_flag=True)
+def doctor(send_test: bool) -> None:
     logs.silence()
     for lost in find_lost_settings():
         tell(lost, sys.stdout)
@@ -25,14 +26,14 @@ def doctor() -> None:
     except SettingsError as error:
         show(settings_faults(error.names))
         sys.exit(REFUSED)
-    sys.exit(asyncio.run(_report(settings)))
+    sys.exit(asyncio.run(_report(settings, send_test=send_test)))
 
 
-async def _report(settings: Settings) -> int:
+async def _report(settings: Settings, *, send_test: bool) -> int:
     from bot.cli.checkup.examine import examine
 
     faults = 0
-    async for finding in examine(settings):
+    async for finding in examine(settings, send_test=send_test):
         faults += finding.level == "fault"
         tell(finding, sys.stdout)
     show([paragraph(words()("doctor.faults" if faults else "doctor.no_faults", count=faults))])

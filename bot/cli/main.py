@@ -18,6 +18,7 @@ _SUBCOMMANDS = (
     "init",
     "post",
     "report",
+    "resend",
     "restart",
     "serve",
     "setup",

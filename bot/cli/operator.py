@@ -5,6 +5,7 @@ from typing import TextIO
 from bot.cli.common import setting_fault, words
 from bot.findings import Finding
 from bot.lost_settings import lost_settings, unused_network_settings
+from bot.relay_settings import likely_names
 from bot.settings import Settings, is_known
 from bot.views.document import join, paragraph
 from bot.views.terminal import show
@@ -13,7 +14,8 @@ from gtp_reader.environment import read_layers
 
 def find_lost_settings() -> list[Finding]:
     layers = read_layers()
-    return [*lost_settings(layers, Settings.model_fields, is_known), *unused_network_settings(layers)]
+    names = [*Settings.model_fields, *likely_names(layers.values)]
+    return [*lost_settings(layers, names, is_known), *unused_network_settings(layers)]
 
 
 def tell(finding: Finding, stream: TextIO) -> None:

@@ -11,9 +11,11 @@ from bot.cli.common import fail, settings_faults, words
 from bot.cli.operator import find_lost_settings, tell
 from bot.cli.options import help_for
 from bot.faults import SettingsError
+from bot.relay_settings import relay_warnings
 from bot.settings import load_settings
 from bot.views.document import paragraph
 from bot.views.wording import Words
+from gtp_reader.environment import environment
 from jobs.store.schema import UnusableDatabaseError
 
 
@@ -26,7 +28,7 @@ def serve() -> None:
             tell(lost, sys.stderr)
         fail(settings_faults(error.names))
     logs.configure(settings.secrets)
-    for lost in find_lost_settings():
+    for lost in (*find_lost_settings(), *relay_warnings(settings.relays, environment())):
         structlog.get_logger().warning(Words("en").text(lost.key, **lost.values))
     from bot import server
 

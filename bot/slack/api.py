@@ -10,6 +10,7 @@ import aiohttp
 from slack_sdk.errors import SlackApiError, SlackClientError
 from slack_sdk.web.async_client import AsyncWebClient
 
+from bot.outgoing import network_fault
 from gtp_reader.clock import Clock
 from jobs.delivery.destination import DeliveryError, FaultKind
 
@@ -92,14 +93,6 @@ def is_external(channel: Json) -> bool:
 
 def has_the_bot(channel: Json) -> bool:
     return bool(channel.get("is_member") or channel.get("is_im"))
-
-
-def network_fault(error: Exception) -> str:
-    if isinstance(error, aiohttp.ClientConnectorCertificateError):
-        return "untrusted_certificate"
-    if isinstance(error, aiohttp.ClientProxyConnectionError | aiohttp.ClientHttpProxyError):
-        return "proxy_failed"
-    return type(error).__name__
 
 
 class SlackApi:

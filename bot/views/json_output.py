@@ -1,5 +1,6 @@
 """The objects that `--json` prints. Scripts rely on them: keys may be added, never removed or changed."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from bot.views import card as card_view
@@ -17,7 +18,7 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import NextAction, State
-from jobs.model.card import WHOLE
+from jobs.model.card import WHOLE, WayOut
 
 Json = dict[str, Any]
 
@@ -150,18 +151,22 @@ def _diagnostic(words: Words, problem: Problem) -> Json:
 
 
 def _recovery(words: Words, recovery: Recovery) -> Json:
+    return recovery_of(words, [WHOLE.way(way) for way in recovery.ways], recovery.stop_comment)
+
+
+def recovery_of(words: Words, ways: Sequence[WayOut], stop_comment: str | None) -> Json:
     steps = []
-    for number, way in enumerate(map(WHOLE.way, recovery.ways), 1):
-        title = plain(card_view.way_title(words, way, number, len(recovery.ways)))
+    for number, way in enumerate(ways, 1):
+        title = plain(card_view.way_title(words, way, number, len(ways)))
         shortcuts = [step for step in way.steps if card_view.is_shortcut(step)]
         by_hand = [step for step in way.steps if step not in shortcuts]
         steps += [words.text("json.step", way=title, step=words.note(step)) for step in shortcuts]
         for index, step in enumerate(by_hand, 1):
             key = "json.numbered_step" if len(by_hand) > 1 else "json.step"
             steps.append(words.text(key, way=title, index=index, total=len(by_hand), step=words.note(step)))
-    if recovery.stop_comment:
+    if stop_comment:
         steps.append(words.text("way.one_stop_only"))
-    return {"steps": steps, "stop_comment": recovery.stop_comment}
+    return {"steps": steps, "stop_comment": stop_comment}
 
 
 def _advisory(words: Words, advisory: Advisory) -> Json:

@@ -1,9 +1,10 @@
-"""`/healthz` and `/metrics`. Neither names a repository or a channel."""
+"""`/healthz` and `/metrics`. Neither names a repository or a channel. A relay goes by its name alone."""
 
 import asyncio
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, ProcessCollector, generate_latest
@@ -14,11 +15,21 @@ from bot.services import Services
 from gtp_reader.protocol.vocabulary import State
 from jobs.polling.sweep import STUCK_AFTER
 from jobs.scheduler import Scheduler
-from jobs.store import upkeep
-from jobs.store.database import StoreError
+from jobs.store import relays, upkeep
+from jobs.store.database import Session, StoreError
+from jobs.store.relays import Standing
 
 _STUCK_AFTER = 120
 _DATABASE_ANSWERS_WITHIN = 3
+
+
+@dataclass(frozen=True)
+class _Figures(upkeep.Figures):
+    relays: list[Standing]
+
+
+def _read_figures(session: Session, now: datetime, period: timedelta) -> _Figures:
+    return _Figures(**vars(upkeep.figures(session, now, period)), relays=relays.standings(session, now))
 
 
 @dataclass(frozen=True)
@@ -38,9 +49,10 @@ class Health:
             "leader": self.scheduler.is_leading,
             "poll_age_seconds": _rounded(self.scheduler.age_of("poll")),
             "delay_seconds": _delays(figures),
-            # A restart would mend neither of these two, so they never fail the check.
+            # A restart would mend none of these three, so they never fail the check.
             "github": {"status": "unreadable" if failing else "ok", "unreadable_repositories": failing},
-            "slack": {"status": "dropping_metadata" if dropped else "ok", "dropped_metadata": dropped},
+            "slack": {"status": self._slack_status(), "dropped_metadata": dropped},
+            "relays": {item.name: _relay(item) for item in figures.relays} if figures else None,
             "outbox": {"depth": figures.outbox_depth, "paused_channels": figures.paused_channels} if figures else None,
             "damaged_channels": figures.damaged_channels if figures else None,
             "unmade_watches": len(self.services.relay.unmade_watches),
@@ -53,16 +65,21 @@ class Health:
         registry.register(_Fixed(list(self._metrics(figures))))
         return web.Response(body=generate_latest(registry), headers={"Content-Type": CONTENT_TYPE_LATEST})
 
-    async def _figures(self) -> upkeep.Figures | None:
+    def _slack_status(self) -> str:
+        if not self.services.settings.uses_slack:
+            return "unused"
+        return "dropping_metadata" if self.services.destination.dropped_metadata else "ok"
+
+    async def _figures(self) -> _Figures | None:
         now = self.services.context.clock.now()
         period = self.services.context.timing.period
         with suppress(StoreError, TimeoutError):
             return await asyncio.wait_for(
-                self.services.context.database.read(upkeep.figures, now, period), _DATABASE_ANSWERS_WITHIN
+                self.services.context.database.read(_read_figures, now, period), _DATABASE_ANSWERS_WITHIN
             )
         return None
 
-    def _problems(self, figures: upkeep.Figures | None) -> dict[str, str]:
+    def _problems(self, figures: _Figures | None) -> dict[str, str]:
         context, problems = self.services.context, {}
         period = context.timing.period.total_seconds()
         if (reason := context.database.error_within(2 * period + 1)) or figures is None:
@@ -80,7 +97,7 @@ class Health:
             problems["scan"] = f"{len(stuck)} stuck for over {STUCK_AFTER} s"
         return problems
 
-    def _metrics(self, figures: upkeep.Figures | None) -> Iterator[Metric]:
+    def _metrics(self, figures: _Figures | None) -> Iterator[Metric]:
         context = self.services.context
         github, now = context.github, context.clock.now()
         yield GaugeMetricFamily("gtp_healthy", "1 while /healthz passes", not self._problems(figures))
@@ -112,6 +129,7 @@ class Health:
         for state in State:
             tasks.add_metric([state], figures.tasks_by_state.get(state, 0))
         yield tasks
+        yield from _relay_metrics(figures.relays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +140,30 @@ class _Fixed(Collector):
         return self.found
 
 
-def _delays(figures: upkeep.Figures | None) -> dict[str, float] | None:
+def _relay(standing: Standing) -> dict[str, object]:
+    return {
+        "status": standing.status,
+        "fault": standing.fault,
+        "failing_seconds": round(standing.failing_for.total_seconds()),
+        "waiting": standing.waiting,
+        "set_aside": standing.set_aside,
+    }
+
+
+def _relay_metrics(standings: list[Standing]) -> Iterator[Metric]:
+    def gauge(name: str, meaning: str, value: Callable[[Standing], float]) -> Metric:
+        family = GaugeMetricFamily(f"gtp_relay_{name}", meaning, labels=["relay"])
+        for standing in standings:
+            family.add_metric([standing.name], value(standing))
+        return family
+
+    yield gauge("failing", "1 while its deliveries fail", lambda item: item.fault is not None)
+    yield gauge("waiting", "Events waiting to be sent", lambda item: item.waiting)
+    yield gauge("age_seconds", "How long the oldest has waited", lambda item: item.longest_wait.total_seconds())
+    yield gauge("set_aside", "Events that its receiver refused for good", lambda item: item.set_aside)
+
+
+def _delays(figures: _Figures | None) -> dict[str, float] | None:
     if figures is None or figures.delay is None:
         return None
     return {"active": round(figures.delay.active, 1), "quiet": round(figures.delay.quiet, 1)}

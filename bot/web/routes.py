@@ -11,11 +11,11 @@ from bot.web.health import Health
 from bot.web.slack_events import slack_events
 
 
-def build_site(services: Services, bolt: AsyncApp, health: Health) -> web.Application:
+def build_site(services: Services, bolt: AsyncApp | None, health: Health) -> web.Application:
     site, settings = web.Application(), services.settings
     site.router.add_get("/healthz", health.healthz)
     site.router.add_get("/metrics", health.metrics)
-    if secret := settings.slack_signing_secret:
+    if bolt and (secret := settings.slack_signing_secret):
         site.router.add_post("/slack/events", partial(slack_events, bolt, secret.get_secret_value()))
     if secret := settings.github_webhook_secret:
         site.router.add_post("/github/events", partial(github_events, services, secret.get_secret_value()))

@@ -9,11 +9,12 @@ from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.task import Task
 from gtp_reader.protocol.verdict import Verdict
 from gtp_reader.protocol.vocabulary import RULES_VERSION, Cause, HaltReason, NextAction, State
-from jobs.alerts import routing
+from jobs.alerts import relayed, routing
 from jobs.alerts.decide import NEVER_SEEN, Announced, Current, WatchStart, decide, key_of
 from jobs.model import recent
 from jobs.model.card import Card, Specifics, make_card
 from jobs.model.messages import FOLLOWED_TO_ITS_END, Alert, Message, News, Outcome, RootUpdate
+from jobs.model.relays import is_relay
 from jobs.model.timing import REMIND_AFTER, Timing
 from jobs.store import channels, journal, outbox, refreshes, tasks, threads, watches
 from jobs.store.database import Session
@@ -155,7 +156,9 @@ class _ChannelUpdate:
             journal.note_state(self.session, self.card, self.current.key, previous, self.observation.ended)
         matched_before = memory.matches
         apply_filters(memory, self.card, self.watches)
-        if memory.matches:
+        if is_relay(self.channel):
+            self._relay(memory, before, news, comes_to_match=memory.matches and not matched_before)
+        elif memory.matches:
             self._announce(memory, before, news, comes_to_match=not matched_before)
         self._update_root(memory, news)
         if self.issue_watch:
@@ -220,6 +223,11 @@ class _ChannelUpdate:
         memory.record_ids = " ".join(map(str, sorted(current.record_ids)))
         memory.faulty_record = _faulty_record(self.observation.report.verdict)
         memory.unconfirmed_key = memory.unconfirmed_since = None
+
+    def _relay(self, memory: Memory, before: Announced, news: News, *, comes_to_match: bool) -> None:
+        occasion = self._occasion(news, comes_to_match=comes_to_match)
+        change = relayed.Change(occasion, before.state, self.current.state, has_new_key=before.key != self.current.key)
+        relayed.tell(self.session, memory, change, self.card, self.observation.report, self.observation.ended)
 
     def _announce(self, memory: Memory, before: Announced, news: News, *, comes_to_match: bool) -> None:
         card = self.card

@@ -7,6 +7,7 @@ from enum import Enum, auto
 
 from jobs.model.messages import Message
 from jobs.model.preferences import Preferences
+from jobs.model.relays import Queued, Trial
 
 
 class FaultKind(Enum):
@@ -57,8 +58,27 @@ class Receipt:
     starts_thread: bool = False
 
 
+@dataclass(frozen=True)
+class Parcel:
+    # The same at every try.
+    key: str
+    made_at: datetime
+    message: Queued | Trial
+
+
+class RelayDestination(ABC):
+    """Where one relay's events go."""
+
+    # How many events, each of another task, may be on their way together.
+    at_once = 1
+
+    @abstractmethod
+    async def send(self, parcel: Parcel) -> None:
+        """Raises DeliveryError. REFUSED and NOT_PERMITTED set the event aside if they last; the rest never do."""
+
+
 class Destination(ABC):
-    """It needs only `send`. The other methods are extras that a chat service can have. All raise DeliveryError."""
+    """The service that has the channels. It needs only `send`. The other methods are extras. All raise DeliveryError."""
 
     # Whether many alerts at once become one summary.
     takes_summaries = False

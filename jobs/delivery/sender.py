@@ -1,10 +1,10 @@
-"""Send what is queued: in order for each channel, and exactly once as far as the service lets that be known."""
+"""Send what is queued for a channel: in order, and exactly once as far as the service lets that be known."""
 
 import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
-from functools import cache, partial
+from functools import cache
 
 import structlog
 
@@ -27,7 +27,6 @@ from jobs.model.messages import (
     decode,
     row_of,
 )
-from jobs.running import Running
 from jobs.store import outbox
 from jobs.store.tables import Outbox
 
@@ -45,26 +44,14 @@ _MOST_REFUSALS = 8
 class Sender:
     def __init__(self, context: Context, destination: Destination, may_send: Callable[[], Awaitable[bool]]) -> None:
         self._context, self._destination, self._may_send = context, destination, may_send
-        self.running = Running()
         # Posts that arrived but could not be marked, because the database refused.
         self._unmarked: dict[str, Receipt] = {}
         self._look_up_failing_since: dict[str, float] = {}
-        self._woken: set[str] = set()
 
-    async def tick(self) -> None:
-        context = self._context
-        waiting = await context.database.read(outbox.channels_with_work, context.clock.now())
-        self.running.failing &= set(waiting)
-        for channel in waiting:
-            self._woken.add(channel)
-            self.running.start(channel, partial(self._drain, channel))
-
-    async def _drain(self, channel: str) -> None:
+    async def drain(self, channel: str) -> None:
         decoded = cache(decode)  # the queue is looked over before every message
-        while channel in self._woken:
-            self._woken.discard(channel)
-            while await self._send_next(channel, decoded):
-                pass
+        while await self._send_next(channel, decoded):
+            pass
 
     async def _send_next(self, channel: str, decoded: Callable[[str], Message]) -> bool:
         """Return whether to go straight on."""

@@ -10,7 +10,8 @@ from sqlmodel import Session, col, select
 
 from gtp_reader.protocol.vocabulary import State
 from jobs.model import recent
-from jobs.model.messages import PING_HELD, AboutATask, Alert, Batch, Message, News, Outcome, RootUpdate, decode
+from jobs.model.messages import PING_HELD, AboutATask, Alert, Batch, Digest, Message, News, Outcome, RootUpdate, decode
+from jobs.model.relays import is_relay
 from jobs.store import threads
 from jobs.store.tables import Channel, Memory, Outbox
 
@@ -20,6 +21,9 @@ EDITS = (ROOT, "outcome")
 
 
 def add(session: Session, channel: str, message: Message, now: datetime, not_before: datetime | None = None) -> None:
+    """Of a channel's messages, a relay gets only the digest. Its events come through `relay_queue`."""
+    if is_relay(channel) and not isinstance(message, Digest):
+        return
     card = message.card if isinstance(message, AboutATask) else None
     repo_id, number = (card.repo_id, card.number) if card else (None, None)
     if isinstance(message, RootUpdate):  # only the newest matters

@@ -134,6 +134,11 @@ class Memory(SQLModel, table=True):
     # JSON: a moment for each kind of alert that needs one, such as when it is due or was last told.
     marks: str = "{}"
 
+    @property
+    def cause(self) -> str | None:
+        """Of the halt, if the task is halted."""
+        return self.key.split(":")[2] if ":" in self.key else None
+
     def mark(self, name: str) -> datetime | None:
         stored = json.loads(self.marks).get(name)
         return datetime.fromisoformat(stored) if stored else None
@@ -192,6 +197,7 @@ class Outbox(SQLModel, table=True):
     __table_args__ = (
         Index("ix_outbox_order", "channel", "position"),
         Index("ix_outbox_due", "channel", "not_before"),
+        Index("ix_outbox_task", "channel", "repo_id", "number", "position"),
         {"sqlite_autoincrement": True},
     )
 
@@ -208,6 +214,39 @@ class Outbox(SQLModel, table=True):
     attempts: int = 0
     # Set before a post, and cleared if Slack plainly refuses it. While it is set, the post may have arrived.
     in_doubt_since: datetime | None = None
+    # How often in a row a relay's receiver has refused it, and with what answer once that has set it aside.
+    refusals: int = 0
+    refused_with: str | None = None
+
+
+class RelayState(SQLModel, table=True):
+    """A relay as the leader's settings last gave it, for every replica to go by."""
+
+    __tablename__ = "relay"
+
+    channel: str = Field(primary_key=True, foreign_key="channel.id")
+    # JSON: a `RelayRules`.
+    rules: str
+    # It has left the settings.
+    is_removed: bool = False
+    # Why its last deliveries failed.
+    fault: str | None = None
+    failing_since: datetime | None = None
+
+
+class Incident(SQLModel, table=True):
+    """A halt for which a pager has been paged. It outlives the watch, so that it can be resolved."""
+
+    channel: str = Field(primary_key=True, foreign_key="channel.id")
+    repo_id: int = Field(primary_key=True, sa_type=BigInteger)
+    number: int = Field(primary_key=True, sa_type=BigInteger)
+    opened_at: datetime
+    told_at: datetime
+
+    @property
+    def key(self) -> str:
+        """It holds no name, so it outlasts a rename and can be sent for a repository that has become hidden."""
+        return f"gtp-{self.repo_id}-{self.number}"
 
 
 class EntryKind(StrEnum):

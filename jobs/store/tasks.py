@@ -15,7 +15,7 @@ from jobs.model.card import Card, failure_key
 from jobs.model.filters import parse_filter
 from jobs.model.messages import News, RootUpdate, Row, row_of
 from jobs.model.timing import REMIND_AFTER
-from jobs.store import coverage, journal, outbox, refreshes, watches
+from jobs.store import coverage, incidents, journal, outbox, refreshes, watches
 from jobs.store.coverage import Coverage
 from jobs.store.refreshes import same_task
 from jobs.store.tables import LastVerdict, Memory, Refresh, RefreshKind, Repository, Watch
@@ -101,6 +101,10 @@ def numbers(session: Session, channel: str, repo_id: int) -> set[int]:
 def halted(session: Session, channel: str, repo_id: int) -> list[KnownTask]:
     here = (col(Memory.channel) == channel, col(Memory.repo_id) == repo_id)
     return _known(session, *here, _MATCHES, col(Memory.state) == State.HALT)
+
+
+def halted_anywhere(session: Session, channel: str) -> list[KnownTask]:
+    return _known(session, col(Memory.channel) == channel, _MATCHES, col(Memory.state) == State.HALT)
 
 
 def in_repository(session: Session, channel: str, repo_id: int) -> list[KnownTask]:
@@ -193,6 +197,7 @@ def take_halt(session: Session, halt: HaltId, user: str, now: datetime, *, from_
         memory.owner = user
         memory.set_mark(News.REMINDER, None)
         journal.note_taken(session, halt.repo_id, halt.number, halt.channel, user, now)
+        incidents.acknowledge(session, halt.repo_id, halt.number, now)
         redraw_root(session, memory, now)
     return memory.owner if memory else None
 

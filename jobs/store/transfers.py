@@ -6,6 +6,7 @@ from sqlalchemy import delete, update
 from sqlmodel import Session, col
 
 from gtp_reader.protocol.task import Task
+from jobs.model.relays import is_relay
 from jobs.store import coverage, watches
 from jobs.store.tables import WHOLE_REPOSITORY, LastVerdict, Memory, Outbox, Refresh, Repository, Watch
 
@@ -35,7 +36,8 @@ def _move_thread(session: Session, channel: str, old: tuple[int, int], task: Tas
     new = (channel, task.repo.id, task.ref.number)
     if not watches.is_watching(session, *new) or session.get(Memory, new) is not None:
         return
-    for table in (Memory, Outbox):
+    # A relay's events stay with the issue that they name.
+    for table in (Memory,) if is_relay(channel) else (Memory, Outbox):
         here = (col(table.channel) == channel, col(table.repo_id) == old[0], col(table.number) == old[1])
         session.exec(update(table).where(*here).values(repo_id=task.repo.id, number=task.ref.number))
     if memory := session.get(Memory, new):

@@ -7,6 +7,7 @@ from sqlalchemy import delete, func, update
 from sqlmodel import Session, col, select
 
 from gtp_reader.github.pacing import Priority
+from jobs.model.relays import CHANNEL_PREFIX
 from jobs.store import journal
 from jobs.store.tables import Channel, Delay, DigestRun, LastVerdict, Memory, Outbox, Refresh, Repository, Seen
 
@@ -66,11 +67,12 @@ def is_first_time(session: Session, event_id: str, now: datetime) -> bool:
 
 
 def prune(session: Session, now: datetime) -> int:
-    """Return how many unsent messages were given up. A sent one is deleted at once."""
+    """Return how many unsent messages were given up, which a relay's never are. A sent one is deleted at once."""
     journal.prune(session, now)
     session.exec(delete(Seen).where(col(Seen.at) < now - _KEEP_EVENTS))
     session.exec(delete(DigestRun).where(col(DigestRun.local_date) < (now - _KEEP_DIGEST_RUNS).date()))
-    return session.exec(delete(Outbox).where(col(Outbox.created_at) < now - KEEP_UNSENT)).rowcount
+    is_for_a_channel = ~col(Outbox.channel).startswith(CHANNEL_PREFIX)
+    return session.exec(delete(Outbox).where(is_for_a_channel, col(Outbox.created_at) < now - KEEP_UNSENT)).rowcount
 
 
 def figures(session: Session, now: datetime, period: timedelta) -> Figures:

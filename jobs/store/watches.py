@@ -7,6 +7,7 @@ from sqlalchemy import and_, bindparam, delete, exists, func, or_
 from sqlmodel import Session, col, select
 
 from gtp_reader.protocol import facts
+from jobs.model.relays import is_relay
 from jobs.store import channels, refreshes
 from jobs.store.coverage import Coverage, in_repository, listeners
 from jobs.store.coverage import of_channel as coverage_of_channel
@@ -125,6 +126,8 @@ def carry_over(session: Session, watch: Watch, repo_id: int, number: int, now: d
     heir = Watch(channel=watch.channel, repo_id=repo_id, number=number, created_at=watch.created_at)
     heir.had_first_look = True
     heir.known_as = watch.known_as if repo_id == watch.repo_id else None
+    if is_relay(watch.channel):  # no command can end a relay's watch, so it ends with the one that it follows
+        heir.setting = watch.setting
     session.add(heir)
     refreshes.wake(session, repo_id, number, now)
     return heir
@@ -189,7 +192,8 @@ def forget_unwatched(session: Session, repo_id: int) -> None:
 
     memories = session.exec(select(Memory).where(Memory.repo_id == repo_id))
     queued = session.exec(select(Outbox).where(Outbox.repo_id == repo_id))
-    rows: list[Memory | Outbox] = [*memories, *queued]
+    # A relay's rows wait for `settle_relays`, since another of its watches may be about to take the task over.
+    rows: list[Memory | Outbox] = [*memories, *(row for row in queued if not is_relay(row.channel))]
     for row in rows:
         if not is_covered(row.channel, row.number):
             session.delete(row)

@@ -1,4 +1,4 @@
-"""Begin and end watches, from a command or from GTP_WATCH."""
+"""Begin and end watches, from a command or from the settings."""
 
 import json
 from collections import defaultdict
@@ -18,6 +18,7 @@ from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.model.filters import OwnerRef, narrowing
 from jobs.model.preferences import Schedule
+from jobs.model.relays import is_relay
 from jobs.model.timing import Timing
 from jobs.polling import results
 from jobs.polling.feed import open_feed
@@ -55,7 +56,7 @@ class Ended(Enum):
 
 @dataclass(frozen=True)
 class StandingWatch:
-    """An entry of GTP_WATCH."""
+    """An entry of GTP_WATCH, or of a relay's watches."""
 
     channel: str
     target: IssueRef | RepoRef | OwnerRef
@@ -202,16 +203,23 @@ async def apply_standing(context: Context, wanted: Sequence[StandingWatch]) -> l
     """Make the stored watches agree with the settings. Return the entries that could not be made yet."""
     present = await context.database.write(_drop_withdrawn, wanted, context.clock.now())
     missing = []
-    for number, entry in enumerate(wanted, 1):
+    for entry in wanted:
         if (entry.channel, entry.name) in present:
             continue
         try:
             await _make_standing(context, entry)
         except (GitHubError, watches.TooManyWatchesError) as error:
             cause = error.kind if isinstance(error, GitHubError) else "too_many_watches"
+            number = _place_in_its_setting(entry, wanted)
             log.error("a watch from the settings cannot be made", channel=entry.channel, entry=number, cause=cause)
             missing.append(entry)
     return missing
+
+
+def _place_in_its_setting(entry: StandingWatch, wanted: Sequence[StandingWatch]) -> int:
+    """A log names no repository. GTP_WATCH's entries come first in `wanted`."""
+    listed = [other for other in wanted if other.channel == entry.channel] if is_relay(entry.channel) else wanted
+    return listed.index(entry) + 1
 
 
 async def _make_standing(context: Context, entry: StandingWatch) -> None:

@@ -24,7 +24,7 @@ async def test_a_sender_that_keeps_crashing_fails_the_check(stage, monkeypatch):
         await until(lambda: scheduler.is_leading)
         assert await problems() == {}
         with monkeypatch.context() as patch:
-            patch.setattr(services.destination, "post", crash)
+            patch.setattr(services.destination, "send", crash)
             await stage.command(f"status {agent.stop().url}")
 
             async def is_stuck():

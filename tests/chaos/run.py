@@ -26,7 +26,7 @@ CHANNELS, TASKS_AT_ONCE = 5, 6
 WITHOUT_LOOK_UP = """
 import bot.__main__, bot.slack.destination
 async def find_nothing(*_): return None
-bot.slack.destination.SlackMessenger.find = find_nothing
+bot.slack.destination.SlackDestination.find = find_nothing
 bot.__main__.main()
 """
 STRAY = (lambda agent: agent.push("stray.py"), "halt")

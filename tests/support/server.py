@@ -150,6 +150,7 @@ async def open_site(folder, database_url=None):
             "SLACK_API_URL": f"{site.slack.url}/api/",
             "SLACK_BOT_TOKEN": "xoxb-for-tests",
             "SLACK_SIGNING_SECRET": SIGNING_SECRET,
+            "PAGERDUTY_API_URL": "http://127.0.0.1:9",
             "DATABASE_URL": database_url or f"sqlite:///{site.folder / 'gtp.db'}",
             "GTP_POLL_SECONDS": "1",
             "GTP_GITHUB_REQUESTS_PER_MINUTE": "1000000",

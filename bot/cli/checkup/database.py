@@ -1,20 +1,29 @@
 """Whether the database can be used, and what it watches."""
 
 import os
+from dataclasses import dataclass, field
 
 from bot.findings import Finding, finding
 from bot.settings import Settings
-from jobs.store import schema, watches
+from gtp_reader.clock import Clock
+from jobs.store import relays, schema, watches
 from jobs.store.database import file_of
 from jobs.store.read_only import is_up_to_date, open_read_only
+from jobs.store.relays import Standing
 from jobs.store.schema import UnusableDatabaseError
 
 # For each channel, the names of the repositories that it watches.
 Watched = dict[str, set[str]]
 
 
-def examine_database(settings: Settings, watched: Watched) -> Finding:
-    """Adds the stored watches to `watched`."""
+@dataclass
+class Stored:
+    watched: Watched = field(default_factory=dict)
+    relays: list[Standing] = field(default_factory=list)
+
+
+def examine_database(settings: Settings, stored: Stored) -> Finding:
+    """Fills `stored` with what it finds."""
     url, path = settings.database_url, file_of(settings.database_url)
     try:
         if path and not path.resolve().parent.is_dir():
@@ -27,8 +36,11 @@ def examine_database(settings: Settings, watched: Watched) -> Finding:
             schema.examine_file(path)
         with open_read_only(url, any_version=True) as session:
             for channel, name in watches.watched_names(session):
-                watched.setdefault(channel, set()).add(name)
-            return finding("ok", "database" if is_up_to_date(session) else "database_older")
+                stored.watched.setdefault(channel, set()).add(name)
+            if not is_up_to_date(session):
+                return finding("ok", "database_older")
+            stored.relays = relays.standings(session, Clock().now())
+            return finding("ok", "database")
     except UnusableDatabaseError as error:
         if error.fault == "empty":
             return finding("ok", "database_new")

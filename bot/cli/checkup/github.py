@@ -1,14 +1,17 @@
 """Whether the credential reads everything that the watched repositories need."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 
 from bot.credentials import NETWORK_FAULTS, github_setting, try_github
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from gtp_reader.github.app_auth import AppAuth
+from gtp_reader.github.cache import Cache
 from gtp_reader.github.client import Client
 from gtp_reader.github.errors import GitHubError
+from gtp_reader.github.owners import repositories_of
 from gtp_reader.github.pacing import Priority
+from gtp_reader.github.pages import Pages
 from gtp_reader.github.source import Source, repository_url
 from gtp_reader.protocol.facts import (
     BranchRead,
@@ -24,7 +27,7 @@ PERMISSIONS = ("metadata", "issues", "pull_requests", "contents", "checks")
 
 
 async def examine_github(
-    github: Client, settings: Settings, names: set[str], private: set[str]
+    github: Client, settings: Settings, names: set[str], private: set[str], owners: Collection[str] = ()
 ) -> AsyncIterator[Finding]:
     """Adds the repositories that turn out to be private to `private`."""
     try:
@@ -54,6 +57,20 @@ async def examine_github(
             faults.append(finding("fault", "repo_not_listed", repo=repo.name))
         for found in faults or [finding("ok", "repo", repo=name)]:
             yield found
+    for owner in sorted(owners):
+        yield await _owner(github, settings, owner)
+
+
+async def _owner(github: Client, settings: Settings, owner: str) -> Finding:
+    with_private = any(name.startswith(f"{owner}/") for name in settings.gtp_private_repos)
+    try:
+        listed = await repositories_of(Pages(github, Cache(), Priority.COMMAND), owner, with_private=with_private)
+    except GitHubError as error:
+        return finding("fault", "owner_unreadable", owner=f"{owner}/*", cause=error.reason or error.kind)
+    watched = [repo for repo in listed if settings.guard.allows(repo.name, private=repo.private) and not repo.archived]
+    if not watched:
+        return finding("warning", "owner_empty", owner=f"{owner}/*")
+    return finding("ok", "owner", owner=f"{owner}/*", count=len(watched))
 
 
 def _unreachable(github: Client, error: GitHubError) -> Finding:

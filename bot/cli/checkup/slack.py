@@ -7,6 +7,7 @@ from bot.credentials import NETWORK_FAULTS, try_app_token
 from bot.findings import Finding, finding
 from bot.settings import Settings
 from bot.slack.api import EVENTS, SCOPES, TOKEN_REFUSED, SlackApi, has_the_bot, is_external
+from bot.views.wording import Words
 from jobs.delivery.destination import DeliveryError, FaultKind
 
 _ESSENTIAL_SCOPES = ("commands", "chat:write")
@@ -37,6 +38,17 @@ async def examine_slack(
     for channel, names in sorted(watched.items()):
         hides = bool(names & private) and not settings.gtp_private_in_shared_channels
         yield await _channel(slack, channel, identity.name, hides_if_shared=hides)
+
+
+async def try_channels(slack: SlackApi, settings: Settings, channels: list[str]) -> AsyncIterator[Finding]:
+    words = Words(settings.gtp_language)
+    text = f"{words.text('relay.test_title')} {words.text('relay.test')}"
+    for channel in channels:
+        try:
+            await slack.call("chat.postMessage", channel=channel, text=text)
+            yield finding("ok", "test_sent", name=channel)
+        except DeliveryError as error:
+            yield finding("fault", "test_not_posted", name=channel, cause=error.code)
 
 
 def _slack_fault(error: DeliveryError, setting: str) -> Finding:

@@ -1,4 +1,4 @@
-"""The journal, filters, owners and links, and new columns on repositories, channels and tasks."""
+"""The journal, filters, owners, links and relays, and new columns on repositories, channels and tasks."""
 
 import json
 from datetime import UTC
@@ -27,6 +27,29 @@ def upgrade() -> None:
     _gather_marks()
     _begin_journal()
     _add_filters_and_people()
+    _add_relays()
+
+
+def _add_relays() -> None:
+    op.add_column("outbox", sa.Column("refusals", sa.Integer(), nullable=False, server_default="0"))
+    op.add_column("outbox", sa.Column("refused_with", sa.String()))
+    op.create_index("ix_outbox_task", "outbox", ["channel", "repo_id", "number", "position"])
+    op.create_table(
+        "relay",
+        sa.Column("channel", sa.String(), sa.ForeignKey("channel.id"), primary_key=True),
+        sa.Column("rules", sa.String(), nullable=False),
+        sa.Column("is_removed", sa.Boolean(), nullable=False),
+        sa.Column("fault", sa.String()),
+        sa.Column("failing_since", sa.DateTime(timezone=True)),
+    )
+    op.create_table(
+        "incident",
+        sa.Column("channel", sa.String(), sa.ForeignKey("channel.id"), primary_key=True),
+        sa.Column("repo_id", sa.BigInteger(), primary_key=True),
+        sa.Column("number", sa.BigInteger(), primary_key=True),
+        sa.Column("opened_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("told_at", sa.DateTime(timezone=True), nullable=False),
+    )
 
 
 def _add_filters_and_people() -> None:

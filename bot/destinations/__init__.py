@@ -1,0 +1,1 @@
+"""Where a relay's events go: a file for each service."""

@@ -1,0 +1,50 @@
+"""PagerDuty's Events API v2."""
+
+import json
+from dataclasses import dataclass, field
+
+from bot.destinations.posting import Poster
+from bot.views import relay_json, relay_text
+from bot.views.wording import Words
+from jobs.delivery.destination import Parcel, RelayDestination
+from jobs.model.relays import Page, Paging, Trial
+
+PAGING = Paging(service="pagerduty", acknowledges=True)
+_LONGEST_SUMMARY = 1024
+
+
+@dataclass(frozen=True)
+class PagerDutyDestination(RelayDestination):
+    poster: Poster
+    words: Words
+    url: str
+    routing_key: str = field(repr=False)
+
+    async def send(self, parcel: Parcel) -> None:
+        page = parcel.message
+        if isinstance(page, Trial):
+            payload = {"summary": self.words.text("relay.test"), "source": "gtp", "severity": "info"}
+            await self._enqueue("trigger", f"gtp-test-{parcel.key}", payload=payload)
+            await self._enqueue("resolve", f"gtp-test-{parcel.key}")
+            return
+        assert isinstance(page, Page)
+        await self._enqueue(page.kind, page.incident, **(self._content(page) if page.kind == "trigger" else {}))
+
+    def _content(self, page: Page) -> dict[str, object]:
+        card = page.card
+        assert card
+        payload = {
+            "summary": relay_text.summary(self.words, card)[:_LONGEST_SUMMARY],
+            "source": card.repo,
+            "severity": "error",
+            "timestamp": page.opened_at.isoformat(),
+            "component": str(card.ref),
+            "class": card.halt_reason,
+            "custom_details": relay_json.task(self.words, card, page.cause),
+        }
+        links = [{"href": url} for url in dict.fromkeys((card.ref.url, card.primary_url))]
+        return {"payload": payload, "links": links, "client": "GTP", "client_url": card.ref.url}
+
+    async def _enqueue(self, action: str, dedup_key: str, **content: object) -> None:
+        event = {"routing_key": self.routing_key, "event_action": action, "dedup_key": dedup_key}
+        await self.poster.post(self.url, json.dumps(event | content))

@@ -1,0 +1,99 @@
+"""Relays: destinations that the operator names in the settings. Each is stored as a channel.
+
+Rules and messages are stored. Add fields with defaults; never rename or remove one.
+"""
+
+from datetime import datetime
+from enum import StrEnum, auto
+from typing import Annotated, Literal
+
+from pydantic import Field, TypeAdapter
+
+from gtp_reader.protocol.vocabulary import State
+from jobs.model.card import Card, Data
+from jobs.model.messages import Digest, News
+from jobs.model.preferences import Schedule
+
+# No chat service's channel ids begin so.
+CHANNEL_PREFIX = "relay:"
+
+
+def channel_of(name: str) -> str:
+    return CHANNEL_PREFIX + name
+
+
+def name_of(channel: str) -> str:
+    return channel.removeprefix(CHANNEL_PREFIX)
+
+
+def is_relay(channel: str) -> bool:
+    return channel.startswith(CHANNEL_PREFIX)
+
+
+class Event(StrEnum):
+    """What a relay can choose to hear of."""
+
+    HALTED = auto()
+    CLEARED = auto()
+    DONE = auto()
+    STOPPED = auto()
+    READY = auto()
+    STARTED = auto()
+    REVIEW = auto()
+    REOPENED = auto()
+    RECORD_DELETED = auto()
+    FOUND_HALTED = auto()
+
+
+DEFAULT_EVENTS = frozenset((Event.HALTED, Event.CLEARED, Event.DONE, Event.STOPPED))
+
+
+class Paging(Data):
+    """What a destination that keeps incidents needs to be told."""
+
+    service: str
+    acknowledges: bool = False
+    # It forgets an incident that is not told again.
+    needs_renewal: bool = False
+
+
+class RelayRules(Data):
+    events: frozenset[Event] = DEFAULT_EVENTS
+    # With this it gets pages in place of transitions.
+    paging: Paging | None = None
+    digest: Schedule | None = None
+
+
+class Transition(Data):
+    kind: Literal["transition"] = "transition"
+    event: Event
+    occasion: News
+    card: Card
+    # None at a watch's first look.
+    previous_state: State | None = None
+    cause: str | None = None
+
+
+class Page(Data):
+    kind: Literal["trigger", "acknowledge", "resolve"]
+    incident: str
+    opened_at: datetime
+    # Only a trigger needs one.
+    card: Card | None = None
+    cause: str | None = None
+
+
+class Trial(Data):
+    """A marked test. It is sent at once, and never queued."""
+
+
+Queued = Transition | Page | Digest
+
+_ADAPTER: TypeAdapter[Queued] = TypeAdapter(Annotated[Queued, Field(discriminator="kind")])
+
+
+def decode(payload: str) -> Queued | None:
+    try:
+        return _ADAPTER.validate_json(payload)
+    except ValueError:
+        return None
