@@ -132,7 +132,7 @@ def _load(name: str, parts: Mapping[str, str]) -> RelaySetting:
         paging=_PAGING.get(service),
         digest=read("digest", _digest, None) if service is Service.APPRISE else None,
     )
-    watches = read("watch", lambda text: watches_for(channel_of(name), text), ())
+    watches: tuple[StandingWatch, ...] = read("watch", lambda text: watches_for(channel_of(name), text), ())
     if faults:
         raise SettingsError(faults)
     return RelaySetting(name, service, url, secret, watches, rules)

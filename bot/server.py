@@ -76,12 +76,8 @@ async def _start(services: Services, stack: AsyncExitStack) -> None:
         stack.callback(asyncio.create_task(_keep_checking_token(services, socket)).cancel)
     scheduler.start()
     mode = "socket" if socket else "http" if bolt else "relays only"
-    log.info(
-        "started",
-        mode=mode,
-        relays=[relay.name for relay in settings.relays],
-        address=f"{settings.host}:{runner.addresses[0][1]}",
-    )
+    address = f"{settings.host}:{runner.addresses[0][1]}"
+    log.info("started", mode=mode, address=address, relays=[relay.name for relay in settings.relays])
     identity = services.slack.known_identity
     if identity and identity.scopes is not None and (lacking := SCOPES.keys() - identity.scopes):
         log.warning("the Slack app lacks scopes; `gtp doctor` says what each is for", scopes=sorted(lacking))

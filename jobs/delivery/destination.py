@@ -78,7 +78,7 @@ class RelayDestination(ABC):
 
 
 class Destination(ABC):
-    """The service that has the channels. It needs only `send`. The other methods are extras. All raise DeliveryError."""
+    """The service that has the channels. It needs only `send`; the rest are extras. All raise DeliveryError."""
 
     # Whether many alerts at once become one summary.
     takes_summaries = False
