@@ -54,7 +54,7 @@ class Poller:
         self._answered_at = context.clock.monotonic()
 
     async def poll(self, patience: float | None = None) -> None:
-        """What takes longer than `patience` seconds goes on beside the next poll."""
+        """What takes longer than `patience` seconds goes on beside the next poll. Without it, all is awaited."""
         context = self._context
         repos, with_work, with_due = await context.database.write(_begin, context.clock.now())
         due = self._plan(repos, with_work)
@@ -66,6 +66,8 @@ class Poller:
         self._quiet = deque(sorted(quiet, key=lambda repo: self._progress[repo.id].tried_at))
         started += [self.running.start(("quiet", turn), self._poll_quiet) for turn in range(_QUIET_AT_ONCE)]
         await wait_for(started, patience)
+        if patience is None:
+            await self._refresher.running.finish()
         await self._release_alerts()
 
     def delay(self, *, active: bool) -> float:
