@@ -2,12 +2,17 @@
 
 import json
 import re
+import subprocess
 from pathlib import Path
 
+import pytest
 import yaml
 
 from bot.cli.checkup.github import PERMISSIONS
+from bot.settings import is_known, load_settings
 from bot.slack.api import EVENTS, SCOPES
+from gtp_reader.environment import environment
+from tests.support.keys import app_key
 
 ROOT = Path(__file__).parents[1]
 SOURCE = "".join(path.read_text("utf-8") for path in (ROOT / "bot").rglob("*.py") if "demo" not in path.parts[-2:])
@@ -74,3 +79,23 @@ def test_alert_rules_and_docs_name_real_metrics():
     rules = yaml.safe_load(read("deploy/alerts.yaml"))["groups"][0]["rules"]
     assert {name for rule in rules for name in re.findall(r"gtp_\w+", rule["expr"])} <= exported
     assert [name for name in exported if f"`{name}" not in read("docs/operating.md")] == []
+
+
+def test_the_example_names_only_real_settings():
+    names = re.findall(r"^#?([A-Z_]+)=", read(".env.example"), re.MULTILINE)
+    assert [name for name in names if not is_known(name.lower())] == []
+
+
+@pytest.mark.parametrize("page", ["README.md", "README.ja.md"])
+def test_the_readmes_relay_needs_no_slack(page):
+    Path(".env").write_text(re.search(r"```sh\n(GITHUB_TOKEN=.*?)```", read(page), re.DOTALL)[1])
+    [relay] = load_settings().relays
+    assert [str(watch.target) for watch in relay.watches] == ["acme/shop"]
+
+
+def test_the_manuals_command_puts_an_apps_key_on_one_line():
+    Path("APP-NAME.private-key.pem").write_text(app_key())
+    command = re.search(r'^echo "GITHUB_APP_PRIVATE_KEY.*', read("docs/setup.md"), re.MULTILINE)[0]
+    subprocess.run(f"{command} > .env", shell=True, check=True)
+    assert len(Path(".env").read_text().splitlines()) == 1
+    assert environment()["github_app_private_key"].replace("\\n", "\n") == app_key()
