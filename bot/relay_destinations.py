@@ -31,7 +31,7 @@ async def _open(relay: RelaySetting, settings: Settings, clock: Clock, stack: As
     if relay.service is Service.APPRISE:
         from bot.destinations.apprise import open_apprise
 
-        return stack.enter_context(open_apprise(url, words, settings.network))
+        return stack.enter_context(open_apprise(url, words))
     # A session of its own, so that no relay can use up another's connections.
     poster = Poster(await stack.enter_async_context(open_session(settings.network, TIMEOUT)), clock)
     match relay.service:

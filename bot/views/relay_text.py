@@ -17,7 +17,7 @@ from jobs.model.relays import Transition, Trial
 
 _BREAK = "\N{ZERO WIDTH SPACE}"
 # What begins a mention, a tag, an entity or a link's target.
-_ACTIVE = re.compile(r"[@<]|&(?=#?\w+;)|\](?=[(\[:])|:(?=[/\\])")
+_ACTIVE = re.compile(r"[@<]|&(?=#?\w+;)|\](?=[(\[:])|[:/](?=[/\\])")
 # Many services link a bare example.com.
 _DOT_IN_A_NAME = re.compile(r"(?<=\S)\.(?=\w)")
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>~|]")

@@ -6,7 +6,7 @@ import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, crowded, first_scan, hook, latency, malformed, owner, report, scale
+from tests.bench import comments, crowded, first_scan, hook, latency, malformed, owner, relays, report, scale
 from tests.bench.release import RELEASE
 from tests.support.simulated import simulate
 
@@ -26,6 +26,13 @@ def latency_rows():
     yield "/gtp status, again, charged requests", found["repeat_charged"], 0
     yield "Webhook to alert, seconds, median", found["webhook"], None
     yield "Webhook to alert, seconds, slowest", found["slowest_webhook"], 1
+
+
+def relays_rows():
+    median, slowest = asyncio.run(relays.webhook_to_webhook())
+    yield "GitHub's webhook to ours, seconds, median", median, None
+    yield "GitHub's webhook to ours, seconds, slowest", slowest, 1
+    yield "1,000 transitions to nine relays, a tenth dead, seconds", asyncio.run(relays.backlog()), 60
 
 
 def scale_rows():
@@ -126,6 +133,7 @@ def many_issues_rows():
 PARTS = {
     "latency": latency_rows,
     "hook": hook_rows,
+    "relays": relays_rows,
     "scale": scale_rows,
     "comments": comments_rows,
     "report": report_rows,

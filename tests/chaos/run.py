@@ -1,14 +1,16 @@
-"""Drive transitions through real processes while killing them and breaking both services.
+"""Drive transitions through real processes while killing them and breaking GitHub, Slack and a webhook's receiver.
 
 The seed fixes the changes and the faults. Where they fall in a process's work depends on real timing.
 """
 
 import asyncio
+import itertools
+import json
 import random
 import re
 import sys
-from collections import Counter
-from contextlib import suppress
+from collections import Counter, defaultdict
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
 import httpx
@@ -16,11 +18,13 @@ from sqlalchemy import NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from bot.demo.agent import Agent
+from bot.demo.loopback import serving
 from bot.demo.slack_limits import nodes
 from gtp_reader import State
 from gtp_reader.protocol.urls import IssueRef
 from jobs.store.database import parse_url
 from tests.support.server import GTP, open_site, until
+from tests.support.stand_ins.receivers import Receiver
 
 CHANNELS, TASKS_AT_ONCE = 5, 6
 WITHOUT_LOOK_UP = """
@@ -35,6 +39,7 @@ BREAK, STOP = (Agent.contract, "halt"), (Agent.stop, "stopped")
 FINISH = (lambda agent: agent.done().merge(), "done")
 COURSES = ([STRAY, MEND, FINISH], [STRAY, MEND, BREAK, STOP], [BREAK, STOP], [STRAY, MEND, STRAY, STOP], [FINISH])
 POST_FAULTS = ("drop", "fatal_error", "kept_500", "500", "429", "not_in_channel")
+RECEIVER_FAULTS = ("drop", "drop", 500, 503, 404, 400, (429, {"Retry-After": "1"}), (302, {"Location": "/"}))
 
 
 @dataclass
@@ -45,19 +50,42 @@ class Task:
 
 
 @dataclass
+class Misses:
+    lost: int
+    doubled: int
+    out_of_order: int
+
+    @property
+    def total(self):
+        return self.lost + self.doubled + self.out_of_order
+
+
+def misses(pairs):
+    """From what each task should have been told, and what it was."""
+    return Misses(
+        lost=sum((Counter(expected) - Counter(got)).total() for expected, got in pairs),
+        doubled=sum((Counter(got) - Counter(expected)).total() for expected, got in pairs),
+        out_of_order=sum(expected != got and sorted(expected) == sorted(got) for expected, got in pairs),
+    )
+
+
+@dataclass
 class Outcome:
     transitions: int
     kills: int
     slack_faults: int
     github_faults: int
     summaries: int
-    lost: int
-    doubled: int
-    out_of_order: int
+    slack: Misses
+    receiver_faults: int
+    # Deliveries beyond the first of each id, failed ones included.
+    webhook_retries: int
+    # A transition counts as doubled if it came under a second id, or again after a later one.
+    webhook: Misses
 
     @property
     def is_clean(self):
-        return not (self.lost or self.doubled or self.out_of_order)
+        return not (self.slack.total or self.webhook.total)
 
 
 def told_in_summary(message):
@@ -76,6 +104,8 @@ def told_in_summary(message):
 
 class Chaos:
     def __init__(self, site, seed, transitions, kills):
+        self.receiver = Receiver(site.world.clock)
+        self.receiver_faults = 0
         self.site, self.transitions, self.kills = site, transitions, kills
         self.script, self.weather, self.killer = (
             random.Random(f"{seed} {name}") for name in ("script", "weather", "kill")
@@ -88,6 +118,13 @@ class Chaos:
             return connection.exec_driver_sql(statement).all()
         return None
 
+    def recorded(self):
+        """Each task's state, where its channel and the relay agree on it."""
+        states = defaultdict(list)
+        for repo, number, state in self.query("SELECT repo_id, number, state FROM following") or []:
+            states[repo, number].append(state)
+        return {task: both[0] for task, both in states.items() if both == [both[0]] * 2}
+
     def plan(self):
         left = self.transitions
         while left:
@@ -99,10 +136,7 @@ class Chaos:
     async def drive(self):
         """A task changes again once its last change is recorded, whether or not that has been sent."""
         while waiting := [task for task in self.tasks if task.steps]:
-            states = {
-                (repo, number): state
-                for repo, number, state in self.query("SELECT repo_id, number, state FROM following") or []
-            }
+            states = self.recorded()
             allowed = self.transitions * (self.killed + 1) / (self.kills + 1)
             for task in waiting[: CHANNELS * TASKS_AT_ONCE]:
                 recorded = states.get((task.agent.repo.id, task.agent.number))
@@ -112,6 +146,7 @@ class Chaos:
                     task.expected.append(state)
                     self.made += 1
                     self.spoil_slack()
+                    self.spoil_receiver()
             await asyncio.sleep(0.1)
 
     def spoil_slack(self):
@@ -125,6 +160,11 @@ class Chaos:
                 self.site.slack.faults[method].append(self.script.choice(faults))
                 self.slack_faults += 1
 
+    def spoil_receiver(self):
+        if self.script.random() < 0.25:
+            self.receiver.faults.append(self.script.choice(RECEIVER_FAULTS))
+            self.receiver_faults += 1
+
     def spoil_github(self, request):
         roll = self.weather.random()
         self.github_faults += roll < 0.02
@@ -133,13 +173,14 @@ class Chaos:
         return httpx.Response(404 if roll < 0.004 else 502) if roll < 0.02 else None
 
     async def kill(self, servers):
-        """Half of the kills come while Slack holds a post that it has kept and not confirmed."""
-        slack = self.site.slack
+        """Half of the kills come while Slack and the receiver hold a post that they have kept and not confirmed."""
+        queues = (self.site.slack.faults["chat.postMessage"], self.receiver.faults)
         while self.killed < self.kills:
             if self.killer.random() < 0.5:
-                slack.faults["chat.postMessage"].appendleft("hang")
+                for faults in queues:
+                    faults.appendleft("hang")
                 with suppress(TimeoutError):
-                    await until(lambda: "hang" not in slack.faults["chat.postMessage"], 5)
+                    await until(lambda: all("hang" not in faults for faults in queues), 5)
             else:
                 await asyncio.sleep(self.killer.uniform(0.2, 3))
             leaders = [server for server in servers if await server.is_leader()]
@@ -150,10 +191,7 @@ class Chaos:
 
     async def settle(self):
         def all_is_sent():
-            states = {
-                (repo, number): state
-                for repo, number, state in self.query("SELECT repo_id, number, state FROM following") or []
-            }
+            states = self.recorded()
             recorded = all(
                 states.get((task.agent.repo.id, task.agent.number)) == task.expected[-1] for task in self.tasks
             )
@@ -175,32 +213,49 @@ class Chaos:
                     heard[url] += states
         return heard, summaries
 
+    def relayed(self):
+        """For each task, the states that reached the receiver. Tries in a row under one id count as one."""
+        tries = defaultdict(list)
+        for attempt in self.receiver.attempts:
+            tries[json.loads(attempt.body)["data"]["issue_url"]].append(attempt.headers["webhook-id"])
+        taken = self.receiver.events
+        return {
+            url: [taken[key]["data"]["state"] for key, _ in itertools.groupby(keys) if key in taken]
+            for url, keys in tries.items()
+        }
+
     def outcome(self):
         heard, summaries = self.heard()
-        pairs = [(task.expected, heard[task.agent.url]) for task in self.tasks]
+        relayed = self.relayed()
         return Outcome(
             transitions=self.made,
             kills=self.killed,
             slack_faults=self.slack_faults - sum(map(len, self.site.slack.faults.values())),
             github_faults=self.github_faults,
             summaries=summaries,
-            lost=sum((Counter(expected) - Counter(got)).total() for expected, got in pairs),
-            doubled=sum((Counter(got) - Counter(expected)).total() for expected, got in pairs),
-            out_of_order=sum(expected != got and sorted(expected) == sorted(got) for expected, got in pairs),
+            slack=misses([(task.expected, heard[task.agent.url]) for task in self.tasks]),
+            receiver_faults=self.receiver_faults - sum(fault != "hang" for fault in self.receiver.faults),
+            webhook_retries=len(self.receiver.attempts) - len(self.receiver.events),
+            webhook=misses([(task.expected, relayed.get(task.agent.url, [])) for task in self.tasks]),
         )
 
 
 async def run_chaos(folder, database_url=None, *, replicas=1, seed=1, transitions=500, kills=50, look_up=True):
-    async with open_site(folder, database_url) as site:
+    async with open_site(folder, database_url) as site, AsyncExitStack() as stack:
         chaos = Chaos(site, seed, transitions, kills)
         chaos.plan()
+        chaos.receiver.url = await stack.enter_async_context(serving(chaos.receiver.routes()))
+        repos = [f"acme/r{number}" for number in range(CHANNELS)]
+        for name in repos:
+            site.world.repo(name)
+        site.environment |= chaos.receiver.variables("audit", ",".join(repos))
         command = GTP if look_up else (sys.executable, "-c", WITHOUT_LOOK_UP)
         servers = await asyncio.gather(*(site.server(command=command).start() for _ in range(replicas)))
         for number in range(CHANNELS):
-            site.world.repo(f"acme/r{number}")
             await servers[0].slash(f"watch acme/r{number}", f"C0R{number}")
             await servers[0].slash("digest off", f"C0R{number}")
         await until(lambda: len(site.slack.messages) == CHANNELS, 180)
+        await until(lambda: len(chaos.recorded()) == len(chaos.tasks), 180)
         site.github.intercept = chaos.spoil_github
         await asyncio.wait_for(asyncio.gather(chaos.drive(), chaos.kill(servers)), 120 + 3 * transitions + 20 * kills)
         await chaos.settle()

@@ -10,4 +10,4 @@ async def test_nothing_is_lost_or_doubled(tmp_path, database_url):
 @postgres.sqlite_only
 async def test_the_run_fails_without_the_look_up(tmp_path):
     outcome = await run_chaos(tmp_path, transitions=30, kills=1, look_up=False)
-    assert (outcome.doubled > 0, outcome.lost) == (True, 0), outcome
+    assert (outcome.slack.doubled > 0, outcome.slack.lost) == (True, 0), outcome

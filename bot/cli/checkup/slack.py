@@ -46,7 +46,7 @@ async def try_channels(slack: SlackApi, settings: Settings, channels: list[str])
     for channel in channels:
         try:
             await slack.call("chat.postMessage", channel=channel, text=text)
-            yield finding("ok", "test_sent", name=channel)
+            yield finding("ok", "test_posted", name=channel)
         except DeliveryError as error:
             yield finding("fault", "test_not_posted", name=channel, cause=error.code)
 
