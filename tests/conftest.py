@@ -13,7 +13,7 @@ from gtp_reader.network import NETWORK_SETTINGS
 from jobs.store.database import Database, parse_url
 from tests.support import postgres, quick_sqlite
 from tests.support.console import Console
-from tests.support.server import open_site
+from tests.support.server import Site, open_site
 from tests.support.stand_ins.stage import open_stage
 from tests.support.stand_ins.world import World
 
@@ -25,6 +25,7 @@ settings.load_profile("seeded")
 gc.set_threshold(GC_THRESHOLD)
 quick_sqlite.never_wait_for_the_disk()
 quick_sqlite.compile_each_query_once()
+Site.forks = True
 
 
 def pytest_collection_finish():

@@ -23,6 +23,7 @@ async def watched(site, server, **options):
 
 
 async def test_http_mode_from_a_command_to_an_alert(site):
+    site.forks = False  # one server starts from nothing, as a user's does
     server = await site.server(SLACK_CLIENT_ID="1", SLACK_CLIENT_SECRET="2", GTP_PRIVATE_REPOS="acme/*").start()
     site.world.repo("acme/shop").private = True
     agent = await watched(site, server, title="Secret plans")

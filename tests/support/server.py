@@ -7,6 +7,7 @@ import json
 import os
 import socket
 import sys
+import tempfile
 import time
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -19,6 +20,7 @@ from bot.demo.agent import Agent
 from bot.demo.loopback import serving
 from bot.demo.slack import CHANNEL
 from gtp_reader.clock import Clock
+from tests.support.forked import Forked
 from tests.support.stand_ins.github import GitHub, github_routes
 from tests.support.stand_ins.slack import Slack
 from tests.support.stand_ins.world import World
@@ -31,7 +33,8 @@ async def until(probe, seconds=60):
     """Wait for a condition. The deadline only keeps a broken test from hanging."""
     async with asyncio.timeout(seconds):
         while not (result := await found if asyncio.iscoroutine(found := probe()) else found):
-            await asyncio.sleep(0.01)
+            # A probe that makes a request costs the server time too.
+            await asyncio.sleep(0.1 if asyncio.iscoroutine(found) else 0.01)
     return result
 
 
@@ -45,11 +48,8 @@ class Server:
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             self.port = probe.getsockname()[1]
-        with self.log.open("ab") as log:
-            environment = {"PORT": str(self.port)} | self.environment
-            self.process = await asyncio.create_subprocess_exec(
-                *self.command, "serve", env=environment, cwd=self.site.folder, stdout=log, stderr=log
-            )
+        environment = {"PORT": str(self.port)} | self.environment
+        self.process = await self.site.spawn(self.command, ["serve"], environment, Path(os.devnull), self.log)
         return self
 
     async def start(self):
@@ -103,6 +103,9 @@ class Server:
 
 
 class Site:
+    # Whether `gtp` starts with most of its imports done.
+    forks = False
+
     def __init__(self, folder):
         self.folder, self.world, self.servers = Path(folder), World(Clock()), []
         self.github, self.slack = GitHub(self.world, hourly_limit=10**7), Slack(self.world.clock)
@@ -117,22 +120,24 @@ class Site:
     async def run(self, *arguments, command=GTP, stdin="", **settings):
         """The exit status and the output of a command that ends by itself."""
         environment = {name: value for name, value in (self.environment | settings).items() if value}
-        pipe = asyncio.subprocess.PIPE
-        process = await asyncio.create_subprocess_exec(
-            *command,
-            *arguments,
-            env=environment,
-            cwd=self.folder,
-            stdin=pipe,
-            stdout=pipe,
-            stderr=asyncio.subprocess.STDOUT,
-        )
-        try:
-            output, _ = await asyncio.wait_for(process.communicate(stdin.encode()), 120)
-        finally:
-            with suppress(ProcessLookupError):
-                process.kill()
-        return process.returncode, output.decode()
+        with tempfile.TemporaryDirectory() as folder:
+            typed, output = Path(folder, "input"), Path(folder, "output")
+            typed.write_text(stdin, "utf-8")
+            process = await self.spawn(command, arguments, environment, typed, output)
+            try:
+                status = await asyncio.wait_for(process.wait(), 120)
+            finally:
+                with suppress(ProcessLookupError):
+                    process.kill()
+            return status, output.read_bytes().decode()
+
+    async def spawn(self, command, arguments, environment, input_path, output_path):
+        if self.forks and command == GTP:
+            return Forked(arguments, environment, self.folder, input_path, output_path)
+        with input_path.open("rb") as typed, output_path.open("ab") as output:
+            return await asyncio.create_subprocess_exec(
+                *command, *arguments, env=environment, cwd=self.folder, stdin=typed, stdout=output, stderr=output
+            )
 
 
 @asynccontextmanager
