@@ -11,10 +11,15 @@ _MOST_CHARACTERS = 10_000
 
 
 def nodes(value: object) -> Iterator[Json]:
-    if isinstance(value, dict):
-        yield value
-    for child in value.values() if isinstance(value, dict) else value if isinstance(value, list) else ():
-        yield from nodes(child)
+    """Every object within, in reading order."""
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if isinstance(item, dict):
+            yield item
+            waiting += reversed(item.values())
+        elif isinstance(item, list):
+            waiting += reversed(item)
 
 
 def refusal_of_message(message: Json) -> str | None:

@@ -96,7 +96,7 @@ def _markup(span: Span) -> str:
 
 def _as_markup(document: Document) -> str:
     def marked(span: Span) -> Span:
-        return replace(span, text=_markup(span), url=span.url and _escape(span.url))
+        return Span(_markup(span), span.bold, span.code, span.url and _escape(span.url), span.stands_for_url)
 
     return as_text(with_spans(document, marked))
 
@@ -154,12 +154,19 @@ def _blocks(document: Document) -> Iterator[Json]:
 def _section(line: Line) -> Json:
     merged: list[Span] = []
     for span in line:
-        is_text = not (span.url or span.mention or span.channel)
-        if merged and is_text and replace(merged[-1], text="") == replace(span, text=""):
+        if merged and _is_text(span) and _is_text(merged[-1]) and _style(merged[-1]) == _style(span):
             merged[-1] = replace(span, text=merged[-1].text + span.text)
         elif span.text:
             merged.append(span)
     return {"type": "rich_text_section", "elements": list(map(_element, merged))}
+
+
+def _is_text(span: Span) -> bool:
+    return not (span.url or span.mention or span.channel)
+
+
+def _style(span: Span) -> Json:
+    return {name: True for name in ("bold", "code") if getattr(span, name)}
 
 
 def _element(span: Span) -> Json:
@@ -174,7 +181,7 @@ def _element(span: Span) -> Json:
     element: Json = (
         {"type": "link", "url": span.url, "text": span.text} if span.url else {"type": "text", "text": span.text}
     )
-    style = {name: True for name in ("bold", "code") if getattr(span, name)}
+    style = _style(span)
     return element | {"style": style} if style else element
 
 

@@ -177,7 +177,8 @@ class Pacer:
 
     def _choose(self, now: float) -> tuple[_Request, tuple[_Bucket, ...]] | None:
         """The next request to send, and the buckets that pay for it."""
-        ready = [request for priority in _SHARES if (request := self._first_in_line(priority, now))]
+        busy = (priority for priority, lane in self._lanes.items() if lane.waiting)
+        ready = [request for priority in busy if (request := self._first_in_line(priority, now))]
         for request in sorted(ready, key=lambda request: request.priority is not Priority.COMMAND):
             share = self._lanes[request.priority].share
             if share.level > 0 and self._fits(request, self._ceiling(request.priority), now):

@@ -24,7 +24,6 @@ T = TypeVar("T")
 
 PAGE_SIZE = 100
 MAX_LIST_BYTES = 64 * 2**20
-_AT_ONCE = 5
 _CURSOR = re.compile(r"[?&](?:after|before)=")
 _PAGE_NUMBER = re.compile(r"[?&]page=(\d{1,9})")
 
@@ -42,6 +41,7 @@ class Endpoint(Generic[T]):
     too_long: FailureKind = FailureKind.TOO_LARGE
     # False for a list that comes whole, whatever page is asked for.
     is_paged: bool = True
+    pages_at_once: int = 5
 
     def facts(self, page: Page) -> list[T]:
         try:
@@ -90,7 +90,7 @@ class Pages:
         must_differ_from: bytes | None = None
         for _ in range(endpoint.most_pages + 1):
             if url not in early:
-                urls = remembered[remembered.index(url) :][:_AT_ONCE] if url in remembered else [url]
+                urls = remembered[remembered.index(url) :][: endpoint.pages_at_once] if url in remembered else [url]
                 results = await asyncio.gather(*(self.page(endpoint, each) for each in urls), return_exceptions=True)
                 early = dict(zip(urls, results, strict=True))
             page = early.pop(url)

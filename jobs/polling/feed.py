@@ -47,7 +47,8 @@ async def open_feed(listings: Listings) -> Cursor:
     rows = head.rows + (await listings.updated_since(floor)).rows if _goes_on(head, floor) else head.rows
     now = listings.client.clock.now()
     seen = {row.number: _fingerprint(row) for row in rows if abs(now - row.updated_at) >= SETTLING}
-    return Cursor(floor=floor, newest=newest, seen=seen)
+    settled = all(row.number in seen for row in rows)
+    return Cursor(etag=head.etag, settled=settled, floor=floor, newest=newest, seen=seen)
 
 
 async def advance(listings: Listings, cursor: Cursor, follow_up: Priority) -> tuple[Cursor, list[IssueRow]] | None:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
 
@@ -9,7 +10,7 @@ import structlog
 
 from gtp_reader.github.cache import Cache
 from gtp_reader.github.errors import GitHubError
-from gtp_reader.github.owners import repositories_of
+from gtp_reader.github.owners import NEWEST, repositories_of
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.pages import Pages
 from gtp_reader.protocol import facts
@@ -27,7 +28,18 @@ from jobs.watches import filtering
 
 log = structlog.get_logger()
 
-_LIST_EVERY_PERIODS = 8
+_LIST_EVERY_PERIODS = 6
+# A long list takes much of the pace. It is read whole once in a period for each so many of its repositories.
+_REPOSITORIES_A_PERIOD = 20
+
+
+@dataclass(frozen=True)
+class _Listing:
+    """An owner's last whole list."""
+
+    repo_ids: set[int]
+    # On the monotonic clock.
+    good_until: float
 
 
 class Discovery:
@@ -37,6 +49,7 @@ class Discovery:
         # Not the stored cache: these lists name private repositories that the guard refuses.
         self._cache = Cache()
         self._tried_at: dict[tuple[str, str], float] = {}
+        self._listings: dict[str, _Listing] = {}
 
     async def step(self) -> bool:
         """Start what is due, and wait a little. Return whether there may be more to do."""
@@ -59,11 +72,8 @@ class Discovery:
         self._tried_at |= dict.fromkeys(((watch.channel, owner) for watch in its_watches), context.clock.monotonic())
         failure: FailureKind | None = FailureKind.BAD_REPLY
         try:
-            pages = Pages(context.github, self._cache, Priority.SCAN)
-            with_private = any(name.startswith(f"{owner}/") for name in context.guard.private_repos)
-            listed = await repositories_of(pages, owner, with_private=with_private)
-            for watch in its_watches:
-                await self._bring_up_to_date(watch, listed)
+            if not await self._add_newest(owner, its_watches):
+                await self._go_through_all(owner, its_watches)
             failure = None
         except GitHubError as error:
             log.warning("an owner's repositories cannot be listed", cause=error.kind)
@@ -71,26 +81,56 @@ class Discovery:
         finally:
             await context.database.write(_note_listing, its_watches, failure)
 
-    async def _bring_up_to_date(self, watch: OwnerWatch, listed: list[facts.Repository]) -> None:
+    async def _list(self, owner: str, *, only_newest: bool) -> list[facts.Repository]:
         context = self._context
-        settled = await context.database.write(_drop_departed, watch, {repo.id for repo in listed}, context.clock.now())
-        for repo in reversed(listed):
-            if repo.id in settled or repo.archived or not context.guard.allows(repo.name, private=repo.private):
+        pages = Pages(context.github, self._cache, Priority.SCAN)
+        with_private = any(name.startswith(f"{owner}/") for name in context.guard.private_repos)
+        return await repositories_of(pages, owner, with_private=with_private, only_newest=only_newest)
+
+    async def _add_newest(self, owner: str, its_watches: Sequence[OwnerWatch]) -> bool:
+        """Return whether that is enough for now."""
+        last = self._listings.get(owner)
+        if not (last and self._context.clock.monotonic() < last.good_until):
+            return False
+        if not all(watch.is_listed for watch in its_watches):
+            return False
+        new = [repo for repo in await self._list(owner, only_newest=True) if repo.id not in last.repo_ids]
+        if len(new) >= NEWEST:
+            return False
+        for watch in its_watches if new else ():
+            await self._add(watch, new)
+        return True
+
+    async def _go_through_all(self, owner: str, its_watches: Sequence[OwnerWatch]) -> None:
+        context = self._context
+        self._listings.pop(owner, None)
+        seconds_for_each = context.timing.period.total_seconds() / _REPOSITORIES_A_PERIOD
+        began = context.clock.monotonic()
+        listed = await self._list(owner, only_newest=False)
+        repo_ids = {repo.id for repo in listed}
+        for watch in its_watches:
+            await context.database.write(_drop_departed, watch, repo_ids, context.clock.now())
+            await self._add(watch, listed[::-1])
+        self._listings[owner] = _Listing(repo_ids, began + seconds_for_each * len(listed))
+
+    async def _add(self, watch: OwnerWatch, repos: Sequence[facts.Repository]) -> None:
+        context = self._context
+        for repo in await context.database.read(_still_to_add, watch, repos):
+            if repo.archived or not context.guard.allows(repo.name, private=repo.private):
                 continue
             try:
                 cursor = await open_feed(context.listings(Priority.SCAN, repo.id, repo.name))
             except GitHubError as error:
                 if error.kind in facts.OUTAGES:
                     raise
-                continue  # such as one whose issues are turned off; the next listing tries again
+                continue  # such as one whose issues are turned off; the next whole listing tries again
             await context.database.write(_add_member, watch, repo, cursor.model_dump_json(), context.clock.now())
 
 
-def _drop_departed(session: Session, stale: OwnerWatch, listed: set[int], now: datetime) -> set[int]:
-    """Return the repositories that need no adding."""
+def _drop_departed(session: Session, stale: OwnerWatch, listed: set[int], now: datetime) -> None:
     watch = owners.get(session, stale.channel, stale.owner)
     if watch is None:
-        return listed
+        return
     watched_owners = {other.owner for other in owners.of_channel(session, watch.channel)}
     for member, repo in watches.of_channel(session, watch.channel):
         owner = repo.name.partition("/")[0].lower()
@@ -99,7 +139,14 @@ def _drop_departed(session: Session, stale: OwnerWatch, listed: set[int], now: d
         if member.owner_filters != "[]" and (is_gone or owner not in watched_owners):
             member.owner_filters = "[]"
             filtering.after_change(session, member, now, summarise=False)
-    return {repo.id for _, repo in owners.members(session, watch)} | owners.muted(watch).keys()
+
+
+def _still_to_add(session: Session, stale: OwnerWatch, repos: Sequence[facts.Repository]) -> list[facts.Repository]:
+    watch = owners.get(session, stale.channel, stale.owner)
+    if watch is None:
+        return []
+    settled = {repo.id for _, repo in owners.members(session, watch)} | owners.muted(watch).keys()
+    return [repo for repo in repos if repo.id not in settled]
 
 
 def _add_member(session: Session, stale: OwnerWatch, repo: facts.Repository, cursor: str, now: datetime) -> None:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from gtp_reader.github.owners import NEWEST
 from tests.support import keys
 from tests.support.slack import dump, execute, notices, text_of, watch, working
 
@@ -108,3 +109,27 @@ async def test_a_list_that_fails_is_shown_and_tried_again(stage):
     working(stage)
     await stage.poll(2)
     assert "1 repository" in text_of(await stage.command("list"))
+
+
+@pytest.mark.parametrize("count", [1, NEWEST + 1], ids=["one", "more than the newest rows"])
+async def test_a_long_list_is_read_whole_only_when_its_newest_rows_are_not_enough(stage, count):
+    for number in range(1000):
+        stage.world.repo(f"acme/old{number}").archived = True
+    await watch(stage, "acme/*")
+    mark = len(stage.github.log)
+    first = working(stage, "acme/new").push("billing.py")
+    for number in range(count - 1):
+        stage.world.repo(f"acme/newer{number}")
+    await stage.poll(6)
+    assert stage.slack.states(first.url) == ["halt"]
+    assert any("direction=asc" in path for _, path in stage.github.log[mark:] if "/orgs/" in path) == (count > 1)
+
+
+async def test_an_old_repository_of_a_long_list_is_found_by_the_next_whole_listing(stage):
+    agent = working(stage, "acme/old")
+    for name in ("old", *range(999)):
+        stage.world.repo(f"acme/{name}").archived = True
+    await watch(stage, "acme/*")
+    agent.push("billing.py").repo.archived = False
+    await stage.wait(minutes=25)
+    assert stage.slack.states(agent.url) == ["halt"]

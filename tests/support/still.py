@@ -54,5 +54,9 @@ def apply(world, rule):
     return results[0]
 
 
+def report_on(world, ref):
+    return apply(world, lambda facts: assess(facts, ref, world.clock.now()))
+
+
 def report(agent):
-    return apply(agent.world, lambda facts: assess(facts, agent.ref, agent.world.clock.now()))
+    return report_on(agent.world, agent.ref)

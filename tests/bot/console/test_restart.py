@@ -1,7 +1,9 @@
 import pytest
 from hypothesis import given, settings, strategies
 
+from gtp_reader.protocol.urls import parse_issue
 from tests.support.histories import histories, play
+from tests.support.still import report, report_on
 
 LATE_PUSH = ["contract", "start", "pull", "done", "push"]
 WRITES = 7
@@ -47,8 +49,8 @@ def test_it_ends_in_stopped_and_in_progress_or_writes_nothing(gtp, forge, world,
         return
     forge.spoil = {}
     url = gtp("restart", agent.url).stdout.strip()
-    assert status(gtp, agent.url)["state"] == "stopped"
-    assert status(gtp, url)["state"] == "in_progress"
+    assert report(agent).verdict.state == "stopped"
+    assert report_on(world, parse_issue(url)).verdict.state == "in_progress"
 
 
 def test_a_dry_run_shows_the_steps(gtp, forge, world):

@@ -1,7 +1,7 @@
 """Every view fits Slack's limits and keeps GitHub's text inert, in each language."""
 
 import re
-from functools import partial
+from functools import cache, partial
 
 import pytest
 
@@ -15,6 +15,7 @@ from jobs.delivery.destination import Envelope
 from jobs.model import messages as stored
 from jobs.model.card import make_card
 from jobs.model.preferences import Preferences, Topic
+from tests.support import still
 from tests.support.corpus import COMMENTS, ISSUES, name_of, ref_of, world_of
 from tests.support.histories import play
 from tests.support.reading import apply, report, report_on
@@ -27,6 +28,7 @@ languages = pytest.mark.parametrize("language", LANGUAGES)
 
 
 def assert_sound(view, language):
+    view = cache(view)  # each of the three media asks for the same sizes
     message = blocks.message(view, language)
     assert message["blocks"][0]["type"] == "rich_text", "it fell back to bare text"
     assert refusal_of_view(modals.showing(Words(language), "modal.recover_title", view)) is None
@@ -58,23 +60,34 @@ def assert_every_view_is_sound(found, language):
     if task.stop_comment:
         assert task.stop_comment in text_of(status)
     if task.state:
-        for occasion in stored.News:
-            assert_sound(sent(stored.Alert(occasion=occasion, card=task, hours=3)), language)
+        alerts = [sent(stored.Alert(occasion=occasion, card=task, hours=3)) for occasion in stored.News]
+        documents = [alert(Words(language)) for alert in alerts]
+        for index, alert in enumerate(alerts):
+            if documents[index] not in documents[:index]:  # many occasions read alike
+                assert_sound(alert, language)
         assert_sound(sent(stored.RootUpdate(card=task, task_key="k")), language)
         assert_sound(sent(stored.Outcome(card=task, task_key="k", why=task.why, taken_by="U0YOU")), language)
         assert_sound(sent(stored.Batch(rows=(stored.row_of(task),))), language)
     return status
 
 
+@cache
+def readings(index):
+    """A corpus case's report, and each draft with its preflight. They are the same in every language."""
+    world, ref = world_of(ISSUES[index]), ref_of(ISSUES[index])
+    drafts = [comment.body for comment in play(["contract", "start", "pull", "done", "stop"]).issue.comments]
+    results = apply(world, lambda facts: [preflight(facts, ref, [body], NOW) for body in drafts])
+    return report_on(world, ref), list(zip(drafts, results, strict=True))
+
+
 @languages
 @pytest.mark.parametrize("case", ISSUES, ids=name_of)
 def test_every_corpus_case(case, language):
-    world, ref = world_of(case), ref_of(case)
-    status = assert_every_view_is_sound(report_on(world, ref), language)
+    ref = ref_of(case)
+    found, preflights = readings(ISSUES.index(case))
+    status = assert_every_view_is_sound(found, language)
     assert all(token in text_of(status) for token in (case["expect"]["state"], case["expect"]["halt_reason"]) if token)
-    drafts = [comment.body for comment in play(["contract", "start", "pull", "done", "stop"]).issue.comments]
-    for body in drafts:
-        result = apply(world, lambda facts, body=body: preflight(facts, ref, [body], NOW))
+    for body, result in preflights:
         view = partial(checks.preflight, names=["Draft"], bodies=[body], result=result)
         assert refusal_of_view(modals.check(Words(language), "C0", ref, view)) is None
 
@@ -83,7 +96,7 @@ def test_every_corpus_case(case, language):
 def test_every_corpus_comment(language):
     agent = play([])
     for case in COMMENTS:
-        result = apply(agent.world, lambda facts, case=case: preflight(facts, agent.ref, [case["body"]] * 2, NOW))
+        result = still.apply(agent.world, lambda facts, case=case: preflight(facts, agent.ref, [case["body"]] * 2, NOW))
         view = partial(checks.preflight, names=["1", "2"], bodies=[case["body"]] * 2, result=result)
         assert refusal_of_view(modals.check(Words(language), "C0", agent.ref, view)) is None
 

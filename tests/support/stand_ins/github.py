@@ -135,7 +135,8 @@ class GitHub(github.GitHub):
         def draw(name: str) -> Json:
             return self._view("", name, self.world.repos[name], {}, "").repository()
 
-        return page_of(Listing(names, draw, wrapper), request.url)
+        is_newest_first = wrapper is None and request.url.params.get("direction") == "desc"
+        return page_of(Listing(names[::-1] if is_newest_first else names, draw, wrapper), request.url)
 
     def _answer(self, request: httpx.Request, name: str, repo: Repo, rest: str, query: str) -> httpx.Response:
         for fault in repo.faults:
