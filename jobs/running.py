@@ -39,7 +39,13 @@ class Running:
             self.failing.add(name)
             log.exception("work failed", work=str(name))
         finally:
-            del self._tasks[name]
+            if self._tasks.get(name) is asyncio.current_task():
+                del self._tasks[name]
+
+    def drop(self, name: Hashable) -> None:
+        """Cancel that work, and free its name at once."""
+        if task := self._tasks.pop(name, None):
+            task.cancel()
 
     async def join(self, name: Hashable) -> None:
         await wait_for([self._tasks.get(name)])

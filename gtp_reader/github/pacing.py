@@ -47,8 +47,8 @@ _SHARES = {
 # The points that a priority may save up: enough to read a few tasks without a pause.
 _BURSTS = {Priority.COMMAND: 80, Priority.POLL: 80, Priority.SCAN: 120}
 # These may run ahead of the pace by so many points, while the last minute has room. Work that can wait pays them back.
-_URGENT = {Priority.POLL, Priority.FEED, Priority.COMMAND}
-_ADVANCE = 180
+# Feeds get few: the pause that pays them back would leave no room a minute later, just as they find what has moved.
+_ADVANCES = {Priority.POLL: 180, Priority.COMMAND: 180, Priority.FEED: 10}
 _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
@@ -139,7 +139,7 @@ class Pacer:
 
     @asynccontextmanager
     async def slot(self, priority: Priority, repo: str) -> AsyncIterator[None]:
-        request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future(), priority in _URGENT)
+        request = _Request(priority, repo.lower(), asyncio.get_running_loop().create_future(), priority in _ADVANCES)
         if priority is not Priority.FEED and self._is_on_probation(request, self._clock.monotonic()):
             request.priority = Priority.BACKGROUND  # it must not use up what sound repositories rely on
         self._join_queue(request)
@@ -188,8 +188,8 @@ class Pacer:
         return None
 
     def _may_borrow(self, request: _Request, now: float) -> bool:
-        if request.priority in _URGENT:
-            return self._common.level > -_ADVANCE and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
+        if advance := _ADVANCES.get(request.priority):
+            return self._common.level > -advance and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
         return self._common.level > 0 and self._fits(request, self._per_minute * _STEADY, now)
 
     def _ceiling(self, priority: Priority) -> float:

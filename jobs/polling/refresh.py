@@ -60,10 +60,12 @@ class Refresher:
         elif priority is Priority.POLL and refresh.is_recheck:
             priority = Priority.RECHECK
         name = (refresh.task, urgent)
+        if priority is Priority.POLL and not urgent and name not in self._asked_at:
+            self.running.drop(name)  # a change must not wait for a read that has only a small share of the pace
         task = self.running.start(name, partial(self._refresh, repo, refresh, priority, urgent))
         if task and priority is Priority.POLL:
-            self._asked_at[task] = self._context.clock.monotonic()
-            task.add_done_callback(self._asked_at.pop)
+            self._asked_at[name] = self._context.clock.monotonic()
+            task.add_done_callback(lambda _: self._asked_at.pop(name, None))
         return task
 
     async def refresh_now(self, repo: str, refresh: Refresh) -> None:

@@ -33,7 +33,7 @@ class Scene:
     async def watch_all(self):
         stage = self.stage
         with stage.github.unmeasured():
-            await stage.start(gtp_github_requests_per_minute="1000000")
+            await stage.start(gtp_github_requests_per_minute="1000000", gtp_poll_seconds="600")
             for first in range(0, REPOS, 100):
                 numbers = range(first, first + 100)
                 watches = (self.audience.watch(f"acme/r{n}", f"C0R{n % CHANNELS}", 20 * MINUTE) for n in numbers)
@@ -42,6 +42,7 @@ class Scene:
         # What the setting up spent must not count against the hourly limit.
         self.clock.advance(HOUR - self.clock.now().timestamp() % HOUR)
         stage.use_default_pace()
+        del stage.settings["gtp_poll_seconds"]
         await stage.start()
         await self.clock.sleep(WARM_UP)
 

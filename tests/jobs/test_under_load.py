@@ -1,9 +1,12 @@
 """The real scheduler and pacer at their default settings, in simulated time, against a GitHub that takes 0.3 s."""
 
+import asyncio
 import json
 from contextlib import asynccontextmanager
 
 from bot.web.health import Health
+from gtp_reader.github.pacing import Priority
+from jobs.store import refreshes
 from tests.support.simulated import open_scheduled_stage, simulated
 from tests.support.slack import dump, notices, text_of, working
 from tests.support.stand_ins.world import Fault
@@ -115,3 +118,27 @@ async def test_a_scan_that_makes_no_progress_is_stuck(tmp_path):
         await stage.clock.sleep(300)
         assert (await health(stage))["problems"] == {}
         assert notices(stage, "First look")
+
+
+@simulated
+async def test_a_change_does_not_wait_for_a_slow_read_that_began_before_it(tmp_path):
+    async with slow_stage(tmp_path) as stage:
+        agent = working(stage)
+        await watched(stage, "acme/shop")
+        relay = stage.services.relay
+        refresh = await relay.context.database.read(refreshes.get, agent.repo.id, agent.number)
+        pacer = relay.context.github._pacer
+
+        async def keep_busy():
+            while True:
+                async with pacer.slot(Priority.SCAN, "acme/large"):
+                    await stage.clock.sleep(0.3)
+
+        scans = [asyncio.create_task(keep_busy()) for _ in range(5)]
+        await stage.clock.sleep(60)
+        relay.refresher.start("acme/shop", refresh, Priority.SPARE)
+        agent.stop()
+        await stage.clock.sleep(45)
+        assert stage.slack.states(agent.url) == ["stopped"]
+        for scan in scans:
+            scan.cancel()

@@ -146,3 +146,18 @@ def test_a_clock_that_is_set_back_does_not_lengthen_a_wait():
     budget.block({"retry-after": "60"}, 10_000)
     assert budget.is_blocked(10_030)
     assert not budget.is_blocked(10_030 - 3600)
+
+
+@simulated
+async def test_a_round_of_feeds_leaves_room_for_the_task_that_it_finds():
+    traffic = Traffic()
+    quiet = asyncio.create_task(traffic.press(400, *[(Priority.QUIET,)] * 4))
+    for _ in range(10):
+        began = traffic.clock.monotonic()
+        await asyncio.gather(*(traffic.request(Priority.FEED, f"acme/r{number}") for number in range(30)))
+        await traffic.clock.sleep(began + 30 - traffic.clock.monotonic())
+    await asyncio.gather(*(traffic.request(Priority.FEED, f"acme/r{number}") for number in range(30)))
+    found = traffic.clock.monotonic()
+    await asyncio.gather(*(traffic.request(Priority.POLL) for _ in range(25)))
+    assert traffic.clock.monotonic() - found < 6
+    await quiet
