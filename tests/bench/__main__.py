@@ -1,147 +1,21 @@
-import asyncio
 import multiprocessing
 import sys
+from concurrent.futures import ProcessPoolExecutor
 
 import click
 from rich.console import Console
 from rich.table import Table
 
-from tests.bench import comments, crowded, first_scan, hook, latency, malformed, owner, relays, report, scale
-from tests.bench.release import RELEASE
-from tests.support.simulated import simulate
+from tests.bench.parts import PARTS, SIMULATED, rows_of
 
 
-def latency_rows():
-    found = asyncio.run(latency.measure())
-    yield "The archived reader, seconds", found["archived"], None
-    yield f"gtp status of release {RELEASE}, seconds", found["release"], None
-    yield "gtp status, seconds", found["command"], None
-    yield "gtp status, over that release's time", found["command"] / found["release"], 1.1
-    for name, label, target in (
-        ("first", "/gtp status, first", 0.2),
-        ("repeat", "/gtp status, again", 0.08),
-    ):
-        yield f"{label}, seconds", found[name], None
-        yield f"{label}, share of the archived reader's time", found[name] / found["archived"], target
-    yield "/gtp status, again, charged requests", found["repeat_charged"], 0
-    yield "Webhook to alert, seconds, median", found["webhook"], None
-    yield "Webhook to alert, seconds, slowest", found["slowest_webhook"], 1
-
-
-def relays_rows():
-    median, slowest = asyncio.run(relays.webhook_to_webhook())
-    yield "GitHub's webhook to ours, seconds, median", median, None
-    yield "GitHub's webhook to ours, seconds, slowest", slowest, 1
-    yield "1,000 transitions to nine relays, a tenth dead, seconds", asyncio.run(relays.backlog()), 60
-
-
-def scale_rows():
-    with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        small, large = pool.starmap(scale.measure, [(1_000, False), (10_000, True)], chunksize=1)
-    yield "First scan of 10,000 tasks, charged requests", large["scan_charged"], None
-    yield "Idle poll, charged requests", large["idle_charged"], 0
-    yield "Idle poll, requests a repository", large["idle_requests"], 2
-    for name, label in (("token", "one token"), ("app", "a new App token")):
-        yield f"300 changes an hour, {label}, charged requests", large[name]["charged"], 5000
-        yield f"300 changes an hour, {label}, all requests", large[name]["requests"], None
-        yield f"300 changes an hour, {label}, most periods to an alert", large[name]["periods"], 2
-    yield "Peak memory with 10,000 tasks, stand-ins included, MB", large["memory"], 300
-    for label, found in (("1,000", small), ("10,000", large)):
-        yield f"Idle poll, {label} tasks, CPU seconds", found["idle_cpu"], None
-        yield f"Memory added by {label} tasks, MB", found["memory_growth"], None
-    yield "Idle poll's CPU time, 10,000 over 1,000 tasks", large["idle_cpu"] / small["idle_cpu"], 2
-    yield "Memory added, 10,000 over 1,000 tasks", large["memory_growth"] / small["memory_growth"], 10
-
-
-def comments_rows():
-    found = comments.measure((100, 1_000, 10_000))
-    for count, (seconds, megabytes) in found.items():
-        yield f"{count:,} records, CPU seconds", seconds, None
-        yield f"{count:,} records, MB", megabytes, None
-    # Ten would be exactly linear; the rest is room for noise.
-    yield "Time, 10,000 over 1,000 records", found[10_000][0] / found[1_000][0], 13
-    yield "Memory, 10,000 over 1,000 records", found[10_000][1] / found[1_000][1], 13
-    with multiprocessing.get_context("spawn").Pool(1) as pool:
-        flood = pool.apply(malformed.measure, (250,))
-    yield "250 malformed records of 60 KB, CPU seconds", flood["cpu"], None
-    yield "The same, peak memory of the bot and stand-ins, MB", flood["memory"], None
-    yield "The same, longest stall of the event loop, seconds", flood["stall"], None
-
-
-def report_rows():
-    small, large = report.measure(10_000), report.measure(100_000)
-    yield "A month's report over 10,000 rows, CPU seconds", small, None
-    yield "A month's report over 100,000 rows, CPU seconds", large, 1
-    yield "Time, 100,000 over 10,000 rows", large / small, 10
-
-
-def hook_rows():
-    yield "The pre-push hook at 100 ms a request, seconds, median", hook.measure(), 1.5
-
-
-def load_rows(found):
-    yield "Summed response time in the busiest minute, seconds", found["busiest_minute"], 75
-    yield "Most requests in flight", found["in_flight"], 20
-
-
-def delay_rows(found):
-    yield f"Change to alert, 95th percentile of {found['alerts']}, seconds", found["alert"], 45
-    yield "Change to alert, slowest, seconds", found["slowest"], None
-    yield "Charged requests an hour", found["charged_an_hour"], 5000
-    yield "First record in a quiet repository, slowest, minutes", found["first_record"] / 60, 15
-
-
-def crowded_rows():
-    found = simulate(crowded.measure())
-    yield from delay_rows(found)
-    yield "A new watch's summary, seconds", found["summary"], 60
-    yield "/gtp status, cold, slowest, seconds", found["status"], 2
-    yield "100 commands at once, first answer, seconds", found["rush_first"], 3
-    yield "100 commands at once, last answer, seconds", found["rush_last"], None
-    yield "100 commands at once, an alert meanwhile, seconds", found["rush_alert"], 60
-    yield "Eight tasks whose files time out, /gtp status elsewhere, slowest, seconds", found["status_elsewhere"], 2
-    yield from load_rows(found)
-
-
-def owner_rows():
-    found = simulate(owner.measure())
-    # The limit is only how long the benchmark waits for the summary.
-    yield "An owner's 1,000 repositories, minutes to the summary", found["summary"] / 60, 240
-    yield "The same, charged requests", found["summary_charged"], None
-    yield "The same, messages", found["messages"], 1
-    yield "A halt in a new repository, slowest, periods", found["new_repository"], 10
-    yield from delay_rows(found)
-    yield "/gtp status, cold, slowest, seconds", found["status"], 2
-    yield from load_rows(found)
-
-
-def many_tasks_rows():
-    found = simulate(first_scan.many_tasks())
-    yield "First scan of 10,000 tasks, 1,000 live, charged requests", found["charged"], 10_000
-    # The limit is only how long the benchmark waits for the summaries.
-    yield "The same, with the hourly limit lifted, minutes", found["minutes"], 240
-    yield from load_rows(found)
-
-
-def many_issues_rows():
-    found = simulate(first_scan.many_issues())
-    yield "First scan of 10 tasks among 5,000 open issues, charged requests", found["charged"], 400
-    yield "The same, minutes", found["minutes"], 10
-    yield from load_rows(found)
-
-
-PARTS = {
-    "latency": latency_rows,
-    "hook": hook_rows,
-    "relays": relays_rows,
-    "scale": scale_rows,
-    "comments": comments_rows,
-    "report": report_rows,
-    "crowded": crowded_rows,
-    "owner": owner_rows,
-    "many-tasks": many_tasks_rows,
-    "many-issues": many_issues_rows,
-}
+def results(parts):
+    for part in parts:
+        if part not in SIMULATED:
+            yield part, rows_of(part)
+    simulated = [part for part in parts if part in SIMULATED]
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+        yield from zip(simulated, pool.map(rows_of, simulated), strict=True)
 
 
 @click.command()
@@ -149,9 +23,9 @@ PARTS = {
 def main(parts):
     """Exits with 1 if a target is missed."""
     missed = False
-    for part in parts or PARTS:
+    for part, rows in results(parts or PARTS):
         table = Table(part, "measured", "at most", "", box=None)
-        for label, value, target in PARTS[part]():
+        for label, value, target in rows:
             is_missed = target is not None and value > target
             missed |= is_missed
             shown = f"{value:,}" if isinstance(value, int) else f"{value:.3g}"

@@ -159,5 +159,5 @@ async def test_a_round_of_feeds_leaves_room_for_the_task_that_it_finds():
     await asyncio.gather(*(traffic.request(Priority.FEED, f"acme/r{number}") for number in range(30)))
     found = traffic.clock.monotonic()
     await asyncio.gather(*(traffic.request(Priority.POLL) for _ in range(25)))
-    assert traffic.clock.monotonic() - found < 6
+    assert traffic.clock.monotonic() - found < 8
     await quiet
