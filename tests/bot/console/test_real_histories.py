@@ -59,7 +59,7 @@ def test_an_archived_repository_asks_for_nothing(gtp, world, steps):
     assert "Stop" not in said
     assert "would halt" not in said
     assert gtp.status(agent)["state"] == state
-    offered = repr(buttons.for_card(Words(), make_card(report(agent)), "key", watched=True, can_share=False))
+    offered = repr(buttons.for_card(Words(), make_card(report(agent)), "key", buttons.Standing(), can_share=False))
     assert buttons.Action.TAKE.value not in offered
 
 
