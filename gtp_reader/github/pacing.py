@@ -45,7 +45,7 @@ _SHARES = {
     Priority.SPARE: 0.02,
 }
 # The points that a priority may save up: enough to read a few tasks without a pause.
-_BURSTS = {Priority.COMMAND: 80, Priority.POLL: 80, Priority.SCAN: 120}
+_BURSTS = {Priority.COMMAND: 160, Priority.POLL: 80, Priority.SCAN: 120}
 # These may run ahead of the pace by so many points, while the last minute has room. Work that can wait pays them back.
 # Feeds get few: the pause that pays them back would leave no room a minute later, just as they find what has moved.
 _ADVANCES = {Priority.POLL: 180, Priority.COMMAND: 180, Priority.FEED: 10}
@@ -53,8 +53,8 @@ _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
-_STEADY = 0.885
-_WITH_SAVINGS = 0.93
+_STEADY = 0.865
+_WITH_SAVINGS = 0.91
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.

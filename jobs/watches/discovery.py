@@ -28,7 +28,7 @@ from jobs.watches import filtering
 
 log = structlog.get_logger()
 
-_LIST_EVERY_PERIODS = 6
+_LIST_EVERY_PERIODS = 4
 # A long list takes much of the pace. It is read whole once in a period for each so many of its repositories.
 _REPOSITORIES_A_PERIOD = 20
 
