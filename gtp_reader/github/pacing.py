@@ -53,7 +53,7 @@ _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
-_STEADY = 0.865
+_STEADY = 0.885
 _WITH_SAVINGS = 0.91
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
