@@ -27,10 +27,14 @@ class Terminal:
         await self.sees(question)
         self._child.sendline(answer)
 
-    async def pastes(self, question, token):
+    async def is_asked_for_a_secret(self, question):
+        """Turning the echo off discards what was typed until then."""
         await self.sees(question)
         await self.sees(": ")
         assert await asyncio.to_thread(self._child.waitnoecho)
+
+    async def pastes(self, question, token):
+        await self.is_asked_for_a_secret(question)
         self._child.sendline(token)
 
     def presses_ctrl_c(self):

@@ -27,7 +27,7 @@ async def test_from_nothing_to_a_halt_with_swapped_tokens_and_an_interruption(si
         await person.sees("That is the bot token.")
         await person.pastes("Paste the app-level token", f' "{APP_TOKEN}" ')
         await person.answers(NUMBER, "3")
-        await person.sees("Paste the GitHub token")
+        await person.is_asked_for_a_secret("Paste the GitHub token")
         person.presses_ctrl_c()
         assert await person.exit_status() == 2
     assert "run the same command to go on" in person.screen
