@@ -74,9 +74,11 @@ class Budget:
         if self.is_blocked(now):
             return max(period, self.blocked_until - now)
         spendable = self.share_left(now) - _RESERVE[Priority.POLL]
-        if spendable >= _STRETCH_BELOW:
+        # In the hour's last minutes, less has to last.
+        needed = min(_STRETCH_BELOW, (self.resets_at - now) / 3600)
+        if spendable >= needed:
             return period
-        return max(period, min(period * _STRETCH_BELOW / max(spendable, 1e-6), self.resets_at - now))
+        return max(period, min(period * needed / max(spendable, 1e-6), self.resets_at - now))
 
 
 class Allowance:

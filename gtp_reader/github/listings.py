@@ -95,8 +95,11 @@ class Listings:
         return await self._read(url, _ISSUES, etag)
 
     async def updated_since(self, since: datetime | None, url: str | None = None) -> ListPage[IssueRow]:
-        first = self._url("/issues", state="all", sort="updated", direction="desc", since=_stamp(since))
-        return await self._page(url or first, _ISSUES)
+        return await self._page(url or self._updated_url(since), _ISSUES)
+
+    async def is_unchanged_since(self, since: datetime | None, etag: str) -> bool:
+        """Whether the first page of `updated_since` is as `etag` has it."""
+        return await self._read(self._updated_url(since), _ISSUES, etag) is None
 
     async def open_issues(self, url: str | None = None) -> ListPage[IssueRow]:
         """Newest first."""
@@ -106,6 +109,9 @@ class Listings:
         """Newest first, those of pull requests too."""
         first = self._url("/issues/comments", sort="created", direction="desc", since=_stamp(since))
         return await self._page(url or first, _COMMENTS)
+
+    def _updated_url(self, since: datetime | None) -> str:
+        return self._url("/issues", state="all", sort="updated", direction="desc", since=_stamp(since))
 
     def _url(self, path: str, **query: object) -> str:
         given = {name: value for name, value in ({"per_page": PAGE_SIZE} | query).items() if value is not None}

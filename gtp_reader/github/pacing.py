@@ -53,8 +53,10 @@ _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
-_STEADY = 0.885
+_STEADY = 0.90
 _WITH_SAVINGS = 0.91
+# For a minute after a command, work that can wait borrows less, since more commands are likely to follow.
+_BESIDE_COMMANDS = 0.80
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.
@@ -128,6 +130,7 @@ class Pacer:
             for priority, share in _SHARES.items()
         }
         self._refilled_at = clock.monotonic()
+        self._commanded_at = float("-inf")
         self._in_flight: list[_Request] = []
         # When each request of the last minute ended, and its cost.
         self._ledger: deque[tuple[float, float]] = deque()
@@ -190,7 +193,8 @@ class Pacer:
     def _may_borrow(self, request: _Request, now: float) -> bool:
         if advance := _ADVANCES.get(request.priority):
             return self._common.level > -advance and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
-        return self._common.level > 0 and self._fits(request, self._per_minute * _STEADY, now)
+        part = _BESIDE_COMMANDS if now - self._commanded_at < 60 else _STEADY
+        return self._common.level > 0 and self._fits(request, self._per_minute * part, now)
 
     def _ceiling(self, priority: Priority) -> float:
         if priority is Priority.COMMAND:
@@ -231,6 +235,8 @@ class Pacer:
             return
         if request.repo in lane.waiting:
             lane.waiting[request.repo] = lane.waiting.pop(request.repo)
+        if request.priority is Priority.COMMAND:
+            self._commanded_at = now
         request.began = now
         request.estimate = lane.usual_cost
         request.buckets = buckets

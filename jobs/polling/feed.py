@@ -25,6 +25,9 @@ class Cursor(Data):
     floor: datetime | None = None
     newest: datetime | None = None
     seen: dict[int, str] = Field(default_factory=dict)
+    # If the last walk took one page: where it began, and the page's ETag. The second walk is then free.
+    walked_from: datetime | None = None
+    walk_etag: str = ""
 
 
 def load_cursor(stored: str) -> Cursor:
@@ -53,22 +56,25 @@ async def open_feed(listings: Listings) -> Cursor:
 
 async def advance(listings: Listings, cursor: Cursor, follow_up: Priority) -> tuple[Cursor, list[IssueRow]] | None:
     """The new cursor and the rows that moved, or None if the feed is as it was."""
+    floor = cursor.newest - _OVERLAP if cursor.newest else None
+    if cursor.walk_etag and await listings.is_unchanged_since(cursor.walked_from, cursor.walk_etag):
+        return cursor.model_copy(update={"settled": True, "floor": floor, "walk_etag": ""}), []
     head = await listings.feed_head(cursor.etag if cursor.settled else None)
     if head is None:
         return None
-    rows = list(head.rows)
-    if _goes_on(head, cursor.floor):
-        rows += await _walk(replace(listings, priority=follow_up), cursor.floor)
+    pages = await _walk(replace(listings, priority=follow_up), cursor.floor) if _goes_on(head, cursor.floor) else []
+    rows = [row for page in (head, *pages) for row in page.rows]
     latest = {row.number: row for row in sorted(rows, key=lambda row: row.updated_at)}
     moved = [row for number, row in latest.items() if cursor.seen.get(number) != _fingerprint(row)]
     newest = max((row.updated_at for row in rows), default=None)
-    floor = cursor.newest - _OVERLAP if cursor.newest else None
     in_head = {row.number for row in head.rows}
     kept = [row for row in latest.values() if row.number in in_head or floor is None or row.updated_at >= floor]
     seen = {row.number: _fingerprint(row) for row in kept}
     # A change that the head shows whole needs no second walk: no row can slip between its pages.
     settled = not moved or len(rows) == len(head.rows)
-    return Cursor(etag=head.etag, settled=settled, floor=floor, newest=newest, seen=seen), moved
+    walk = {"walked_from": cursor.floor, "walk_etag": pages[0].etag} if len(pages) == 1 and not settled else {}
+    advanced = Cursor(etag=head.etag, settled=settled, floor=floor, newest=newest, seen=seen)
+    return advanced.model_copy(update=walk), moved
 
 
 def _goes_on(head: ListPage[IssueRow], floor: datetime | None) -> bool:
@@ -76,10 +82,8 @@ def _goes_on(head: ListPage[IssueRow], floor: datetime | None) -> bool:
     return len(head.rows) >= FEED_ROWS and (floor is None or head.rows[-1].updated_at >= floor)
 
 
-async def _walk(listings: Listings, floor: datetime | None) -> list[IssueRow]:
-    page = await listings.updated_since(floor)
-    rows = list(page.rows)
-    while page.next_url:
-        page = await listings.updated_since(floor, page.next_url)
-        rows += page.rows
-    return rows
+async def _walk(listings: Listings, floor: datetime | None) -> list[ListPage[IssueRow]]:
+    pages = [await listings.updated_since(floor)]
+    while pages[-1].next_url:
+        pages.append(await listings.updated_since(floor, pages[-1].next_url))
+    return pages

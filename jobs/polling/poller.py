@@ -24,7 +24,7 @@ from jobs.store.tables import RefreshKind, Repository
 log = structlog.get_logger()
 
 _LONGEST_BACKOFF = 600
-_ACTIVE_AFTER_A_CHANGE = 600
+_ACTIVE_AFTER_A_CHANGE = 300
 _QUIET_AT_ONCE = 4
 _PERIODS_WHILE_HIDDEN = 10
 

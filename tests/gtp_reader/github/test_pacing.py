@@ -60,6 +60,15 @@ async def test_nobody_starves_and_summed_response_time_stays_under_the_limit():
 
 
 @simulated
+async def test_quiet_work_leaves_room_after_a_command():
+    alone, beside = Traffic(), Traffic()
+    await alone.press(59, *[(Priority.QUIET,)] * 4)
+    await beside.request(Priority.COMMAND)
+    await beside.press(59, *[(Priority.QUIET,)] * 4)
+    assert len(beside.done) < 0.95 * len(alone.done)
+
+
+@simulated
 async def test_repositories_take_turns():
     traffic = Traffic()
     await traffic.press(120, *[(Priority.SCAN, "acme/large")] * 50, *[(Priority.SCAN, "acme/small")] * 3)
@@ -161,3 +170,7 @@ async def test_a_round_of_feeds_leaves_room_for_the_task_that_it_finds():
     await asyncio.gather(*(traffic.request(Priority.POLL) for _ in range(25)))
     assert traffic.clock.monotonic() - found < 8
     await quiet
+
+
+def test_little_left_is_enough_for_the_hours_last_minutes():
+    assert Budget(5000, 600, resets_at=300).stretched(30, 0) == 30
