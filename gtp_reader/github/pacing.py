@@ -54,7 +54,7 @@ _USUAL_PACE = 600
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
 _STEADY = 0.90
-_WITH_SAVINGS = 0.91
+_WITH_SAVINGS = 0.925
 # For a minute after a command, work that can wait borrows less, since more commands are likely to follow.
 _BESIDE_COMMANDS = 0.80
 _MOST_IN_FLIGHT = 20
