@@ -53,10 +53,11 @@ _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, and while a priority spends what it has saved.
-_STEADY = 0.90
-_WITH_SAVINGS = 0.925
-# For a minute after a command, work that can wait borrows less, since more commands are likely to follow.
+_STEADY = 0.89
+_WITH_SAVINGS = 0.915
+# For a while after a command, work that can wait borrows less, since more commands are likely to follow.
 _BESIDE_COMMANDS = 0.80
+_COMMANDS_FOLLOW_FOR = 120
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.
@@ -193,7 +194,7 @@ class Pacer:
     def _may_borrow(self, request: _Request, now: float) -> bool:
         if advance := _ADVANCES.get(request.priority):
             return self._common.level > -advance and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
-        part = _BESIDE_COMMANDS if now - self._commanded_at < 60 else _STEADY
+        part = _BESIDE_COMMANDS if now - self._commanded_at < _COMMANDS_FOLLOW_FOR else _STEADY
         return self._common.level > 0 and self._fits(request, self._per_minute * part, now)
 
     def _ceiling(self, priority: Priority) -> float:

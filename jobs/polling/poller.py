@@ -142,9 +142,10 @@ class Poller:
             return None, False
         # A feed that shows a change must not go to the back of the line of feeds.
         follow_up = Priority.POLL if priority is Priority.FEED else priority
+        before = feed.load_cursor(repo.feed_cursor)
         try:
             listings = context.listings(priority, repo.id, name)
-            found = await feed.advance(listings, feed.load_cursor(repo.feed_cursor), follow_up)
+            found = await feed.advance(listings, before, follow_up)
         except GitHubError as error:
             if (
                 error.kind is FailureKind.NOT_FOUND
@@ -155,7 +156,7 @@ class Poller:
             raise
         cursor, moved = found or (None, [])
         # A rename changes the feed's rows without moving any, so every change is a reason to look.
-        if cursor and not is_in_doubt:
+        if cursor and (moved or cursor.etag != before.etag) and not is_in_doubt:
             name = await self._confirmed_name(repo, follow_up)
         if name and (cursor or repo.failure):
             await context.database.write(_note_success, repo.id, cursor, moved, context.clock.now())
