@@ -12,8 +12,9 @@ setup: .venv/installed
 
 install: .venv/installed
 
+# Some tests mostly wait, so three workers suit two cores. Without bytecode, each process would compile the project anew.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	PYTHONDONTWRITEBYTECODE= $(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -2,6 +2,7 @@
 
 import sqlite3
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from alembic import command
@@ -27,6 +28,7 @@ def _config(connection: Connection | None = None) -> Config:
     return config
 
 
+@cache
 def schema_versions() -> list[str]:
     """Oldest first."""
     return [script.revision for script in ScriptDirectory.from_config(_config()).walk_revisions()][::-1]
@@ -88,8 +90,8 @@ def stored_versions(connection: Connection) -> list[str]:
 
 
 def migrate(connection: Connection) -> list[str]:
-    stored_versions(connection)
-    command.upgrade(_config(connection), "head")
+    if stored_versions(connection) != schema_versions()[-1:]:
+        command.upgrade(_config(connection), "head")
     return rebuild_throwaway(connection)
 
 
