@@ -64,6 +64,10 @@ _KEPT_FOR_COMMANDS = 8
 SLOW_SECONDS = 3
 _REST_PER_SLOW_SECOND = 5
 _ON_PROBATION = 30
+# For so much longer it asks one thing at once, and only with room for another slow reply. Other work makes that room.
+_SUSPECT_FOR = 120
+_FOR_A_SUSPECT = 0.78
+_BESIDE_A_SUSPECT = 0.75
 _CHECK_EVERY = 0.03
 
 
@@ -106,6 +110,10 @@ class _Rest:
     @property
     def probation_until(self) -> float:
         return self.urgent_until + _ON_PROBATION
+
+    @property
+    def suspect_until(self) -> float:
+        return self.probation_until + _SUSPECT_FOR
 
 
 @dataclass
@@ -194,8 +202,14 @@ class Pacer:
     def _may_borrow(self, request: _Request, now: float) -> bool:
         if advance := _ADVANCES.get(request.priority):
             return self._common.level > -advance and self._fits(request, self._per_minute * _WITH_SAVINGS, now)
-        part = _BESIDE_COMMANDS if now - self._commanded_at < _COMMANDS_FOLLOW_FOR else _STEADY
-        return self._common.level > 0 and self._fits(request, self._per_minute * part, now)
+        return self._common.level > 0 and self._fits(request, self._per_minute * self._part_to_fill(now), now)
+
+    def _part_to_fill(self, now: float) -> float:
+        """How much of a minute's points work that can wait may borrow up to."""
+        suspects = {repo for (repo, _), rest in self._rests.items() if rest.urgent_until <= now < rest.suspect_until}
+        if any(repo in lane.waiting for repo in suspects for lane in self._lanes.values()):
+            return _BESIDE_A_SUSPECT
+        return _BESIDE_COMMANDS if now - self._commanded_at < _COMMANDS_FOLLOW_FOR else _STEADY
 
     def _ceiling(self, priority: Priority) -> float:
         if priority is Priority.COMMAND:
@@ -215,10 +229,11 @@ class Pacer:
     def _is_held_back(self, request: _Request, now: float) -> bool:
         """A repository waits while a reply is overdue, then rests, and then for a time asks one thing at once."""
         under_way = [other for other in self._in_flight if other.payer == request.payer]
-        if self._is_on_probation(request, now):
-            rest = self._rests[request.payer]
-            return now < (rest.urgent_until if request.is_urgent else rest.others_until) or bool(under_way)
-        return any(now - other.began > self._slow for other in under_way)
+        rest = self._rests.get(request.payer)
+        if rest is None or now >= rest.suspect_until:
+            return any(now - other.began > self._slow for other in under_way)
+        rests_until = rest.urgent_until if request.is_urgent else min(rest.others_until, rest.probation_until)
+        return now < rests_until or bool(under_way) or not self._fits(request, self._per_minute * _FOR_A_SUSPECT, now)
 
     def _is_on_probation(self, request: _Request, now: float) -> bool:
         return request.payer in self._rests and now < self._rests[request.payer].probation_until
@@ -271,5 +286,5 @@ class Pacer:
             lane.usual_cost += (_points(took) - lane.usual_cost) / 4
         if took > self._slow:
             length = (took - self._slow) * _REST_PER_SLOW_SECOND
-            self._rests = {payer: rest for payer, rest in self._rests.items() if now < rest.probation_until}
+            self._rests = {payer: rest for payer, rest in self._rests.items() if now < rest.suspect_until}
             self._rests[request.payer] = _Rest(now + length, now + 2 * length)

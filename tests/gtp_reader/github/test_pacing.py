@@ -69,6 +69,18 @@ async def test_quiet_work_leaves_room_after_a_command():
 
 
 @simulated
+async def test_a_repository_that_was_slow_waits_for_room_for_another_slow_reply():
+    traffic = Traffic()
+    await traffic.request(Priority.COMMAND, "acme/slow", 10)
+    crowd = asyncio.create_task(traffic.press(200, *[(Priority.QUIET,)] * 4))
+    await traffic.clock.sleep(130)
+    asked = traffic.clock.monotonic()
+    await traffic.request(Priority.COMMAND, "acme/slow", 10)
+    assert 10 < traffic.clock.monotonic() - asked < 40
+    await crowd
+
+
+@simulated
 async def test_repositories_take_turns():
     traffic = Traffic()
     await traffic.press(120, *[(Priority.SCAN, "acme/large")] * 50, *[(Priority.SCAN, "acme/small")] * 3)
