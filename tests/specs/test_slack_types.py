@@ -37,7 +37,7 @@ KINDS = {
     *("rich_text", "rich_text_section", "rich_text_list", "rich_text_preformatted", "section", "actions", "divider"),
     *("text", "link", "user", "channel", "broadcast", "plain_text", "mrkdwn", "button", "modal", "home", "input"),
     *("plain_text_input", "number_input", "checkboxes", "static_select", "multi_users_select", "timepicker"),
-    *("data_visualization", "bar"),
+    *("data_visualization", "bar", "multi_static_select", "usergroup", "header"),
 }
 FAULTY = [
     ("MessageMetadata", {"event_type": "gtp_transition", "event_payload": {"halt_reason": None}}),
@@ -70,8 +70,10 @@ async def use_everything(stage):
     slack = stage.slack
     agent = working(stage)
     others = [stage.agent().contract() for _ in range(45)]
+    others[0].issue.assignees = ["assignee-1"]
     await watch(stage, "acme/shop")
-    await configure(stage, mentions=["U0ONCALL"], groups=["here"])
+    await configure(stage, mentions=["U0ONCALL"], groups=["here"], user_groups=["S0ONCALL"])
+    await stage.command("link assignee-1")
     agent.push("billing.py")
     await stage.poll()
     alert = slack.posted("gtp_transition")[0]
