@@ -72,9 +72,17 @@ async def advance(listings: Listings, cursor: Cursor, follow_up: Priority) -> tu
     seen = {row.number: _fingerprint(row) for row in kept}
     # A change that the head shows whole needs no second walk: no row can slip between its pages.
     settled = not moved or len(rows) == len(head.rows)
-    walk = {"walked_from": cursor.floor, "walk_etag": pages[0].etag} if len(pages) == 1 and not settled else {}
-    advanced = Cursor(etag=head.etag, settled=settled, floor=floor, newest=newest, seen=seen)
-    return advanced.model_copy(update=walk), moved
+    can_revalidate = len(pages) == 1 and not settled
+    advanced = Cursor(
+        etag=head.etag,
+        settled=settled,
+        floor=floor,
+        newest=newest,
+        seen=seen,
+        walked_from=cursor.floor if can_revalidate else None,
+        walk_etag=pages[0].etag if can_revalidate else "",
+    )
+    return advanced, moved
 
 
 def _goes_on(head: ListPage[IssueRow], floor: datetime | None) -> bool:
