@@ -4,14 +4,21 @@ from gtp_reader.github.listings import FEED_ROWS
 from tests.support.slack import watch, working
 
 
-async def test_a_row_that_appears_late_behind_a_full_page(stage):
+async def walked_once(stage):
+    """A task, and a moment that now lies behind a head full of newer rows."""
     agent = working(stage)
     await watch(stage, agent)
     moment = stage.clock.now()
     stage.clock.advance(minutes=1)
     for _ in range(FEED_ROWS):
         stage.agent()
-    await stage.poll(3)
+    await stage.poll()
+    return agent, moment
+
+
+async def test_a_row_that_appears_late_behind_a_full_page(stage):
+    agent, moment = await walked_once(stage)
+    await stage.poll(2)
     agent.stop().issue.updated_at = moment
     stage.agent()
     await stage.poll()
@@ -34,18 +41,6 @@ async def test_a_pull_request_that_is_merged_in_the_second_of_its_last_change(st
     agent.merge().pull.updated_at = moment
     await stage.poll()
     assert stage.slack.states(agent.url) == ["done"]
-
-
-async def walked_once(stage):
-    """A task, and a moment that now lies behind a head full of newer rows."""
-    agent = working(stage)
-    await watch(stage, agent)
-    moment = stage.clock.now()
-    stage.clock.advance(minutes=1)
-    for _ in range(FEED_ROWS):
-        stage.agent()
-    await stage.poll()
-    return agent, moment
 
 
 async def test_the_second_walk_is_free(stage):

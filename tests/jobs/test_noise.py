@@ -2,13 +2,7 @@
 
 from gtp_reader.protocol.carrier import MARKER
 from jobs.model.preferences import PINGS_AN_HOUR
-from tests.support.slack import configure, pings, text_of, watch, working
-
-
-def shown_in_the_channel(stage):
-    return [
-        message for message in stage.slack.messages if not message.get("thread_ts") or message.get("reply_broadcast")
-    ]
+from tests.support.slack import configure, pings, shown_in_the_channel, text_of, watch, working
 
 
 async def test_a_task_shows_three_times_an_hour(stage):

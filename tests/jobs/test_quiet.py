@@ -5,7 +5,17 @@ from datetime import UTC, datetime
 import pytest
 
 from bot.demo.slack_requests import mention
-from tests.support.slack import actions, configure, notices, pings, text_of, watch, working
+from tests.support.slack import (
+    actions,
+    configure,
+    halted_by_a_stray_file,
+    notices,
+    pings,
+    shown_in_the_channel,
+    text_of,
+    watch,
+    working,
+)
 from tests.support.stand_ins.requests import home_opened
 
 # In London, 22:30 on the Saturday before the clocks change, and the next 08:00 and 09:00.
@@ -13,12 +23,6 @@ DST_NIGHTS = {
     "spring": [datetime(2027, 3, *time, tzinfo=UTC) for time in ((27, 22, 30), (28, 7), (28, 8))],
     "autumn": [datetime(2027, 10, *time, tzinfo=UTC) for time in ((30, 21, 30), (31, 8), (31, 9))],
 }
-
-
-def in_the_channel(stage):
-    return [
-        message for message in stage.slack.messages if not message.get("thread_ts") or message.get("reply_broadcast")
-    ]
 
 
 async def run_until(stage, moment, *, minutes):
@@ -29,11 +33,7 @@ async def run_until(stage, moment, *, minutes):
 
 @pytest.fixture
 async def halted(stage):
-    agent = working(stage)
-    await watch(stage, agent)
-    agent.push("billing.py")
-    await stage.poll()
-    return agent
+    return await halted_by_a_stray_file(stage)
 
 
 async def test_a_snooze_silences_a_task_and_speaks_up_at_its_end(stage, halted):
@@ -43,13 +43,13 @@ async def test_a_snooze_silences_a_task_and_speaks_up_at_its_end(stage, halted):
     assert "Snoozed until 2 November 15:04" in text_of(root)
     halted.contract()
     await stage.wait(hours=4.5)
-    assert in_the_channel(stage) == [root]
+    assert shown_in_the_channel(stage) == [root]
     await stage.send(home_opened())
     assert "snoozed for another" in text_of(await stage.command("digest"))
     assert "snoozed for another" in text_of(stage.slack.views[-1])
     await stage.wait(minutes=31)
     await stage.wait(hours=2)
-    _, woken = in_the_channel(stage)
+    _, woken = shown_in_the_channel(stage)
     assert "The snooze is over" in text_of(woken)
     assert "take" in actions(woken)
 
@@ -59,7 +59,7 @@ async def test_a_snooze_ends_in_silence_if_the_halt_has_cleared(stage, halted):
     halted.remove_files("billing.py")
     await stage.poll(2)
     await stage.wait(hours=2)
-    assert len(in_the_channel(stage)) == 1
+    assert len(shown_in_the_channel(stage)) == 1
 
 
 async def test_by_button_and_in_a_thread(stage, halted):

@@ -36,6 +36,12 @@ def notices(stage, words=""):
     return [message for message in stage.slack.posted("gtp_notice") if words in text_of(message)]
 
 
+def shown_in_the_channel(stage):
+    return [
+        message for message in stage.slack.messages if not message.get("thread_ts") or message.get("reply_broadcast")
+    ]
+
+
 async def watch(stage, *targets, channel=CHANNEL):
     """Watch agents' issues or named repositories, and let the first look pass."""
     stage.clock.advance(minutes=2)
@@ -46,6 +52,14 @@ async def watch(stage, *targets, channel=CHANNEL):
 
 def working(stage, repo="acme/shop", title="Add coupon codes"):
     return stage.agent(repo, title).contract().start().open_pull()
+
+
+async def halted_by_a_stray_file(stage):
+    agent = working(stage)
+    await watch(stage, agent)
+    agent.push("billing.py")
+    await stage.poll()
+    return agent
 
 
 async def configure(stage, **typed):

@@ -1,15 +1,12 @@
 import pytest
 
 from bot.demo import slack_requests
-from tests.support.slack import actions, dump, execute, pings, text_of, watch, working
+from tests.support.slack import actions, dump, execute, halted_by_a_stray_file, pings, text_of, working
 
 
 @pytest.fixture
 async def halt(stage):
-    agent = working(stage)
-    await watch(stage, agent)
-    agent.push("billing.py")
-    await stage.poll()
+    agent = await halted_by_a_stray_file(stage)
     return agent, dict(stage.slack.messages[0])
 
 
