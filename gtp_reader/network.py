@@ -7,7 +7,7 @@ import ssl
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache
 from pathlib import Path
 from urllib.parse import SplitResult, quote, unquote, urlsplit
 
@@ -81,24 +81,29 @@ class Network:
         """The settings whose certificates could not be loaded."""
         return self._trust[1] if self._values.keys() & CERTIFICATE_SETTINGS else []
 
-    @cached_property
+    @property
     def _trust(self) -> tuple[ssl.SSLContext, list[str]]:
-        context = ssl.create_default_context()
-        # A bundle is slow to load, so none is loaded twice.
-        loaded = {ssl.get_default_verify_paths().cafile} if context.cert_store_stats()["x509"] else set()
-        unusable = []
-        for name in CERTIFICATE_SETTINGS:
-            try:
-                for place in set(self._values.get(name, "").split(os.pathsep)) - loaded - {""}:
-                    _load(context, Path(place).expanduser())
-                    loaded.add(place)
-            except (OSError, ValueError, RuntimeError):
-                unusable.append(name)
-        if context.cert_store_stats()["x509_ca"] < _PUBLIC_AUTHORITIES:
-            import certifi
+        return _load_trust(tuple(self._values.get(name, "") for name in CERTIFICATE_SETTINGS))
 
-            context.load_verify_locations(certifi.where())
-        return context, unusable
+
+@cache
+def _load_trust(values: tuple[str, ...]) -> tuple[ssl.SSLContext, list[str]]:
+    """From the values of CERTIFICATE_SETTINGS. A bundle is slow to load, so none is loaded twice."""
+    context = ssl.create_default_context()
+    loaded = {ssl.get_default_verify_paths().cafile} if context.cert_store_stats()["x509"] else set()
+    unusable = []
+    for name, value in zip(CERTIFICATE_SETTINGS, values, strict=True):
+        try:
+            for place in set(value.split(os.pathsep)) - loaded - {""}:
+                _load(context, Path(place).expanduser())
+                loaded.add(place)
+        except (OSError, ValueError, RuntimeError):
+            unusable.append(name)
+    if context.cert_store_stats()["x509_ca"] < _PUBLIC_AUTHORITIES:
+        import certifi
+
+        context.load_verify_locations(certifi.where())
+    return context, unusable
 
 
 def _load(context: ssl.SSLContext, place: Path) -> None:

@@ -25,6 +25,7 @@ settings.load_profile("seeded")
 gc.set_threshold(GC_THRESHOLD)
 quick_sqlite.never_wait_for_the_disk()
 quick_sqlite.compile_each_query_once()
+quick_sqlite.stay_on_the_loop()
 Site.forks = True
 
 

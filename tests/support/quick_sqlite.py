@@ -1,5 +1,6 @@
 """Make SQLite cheaper in this process, without changing what a query does."""
 
+import asyncio
 import sqlite3
 
 from sqlalchemy import Engine, create_engine, event
@@ -29,3 +30,19 @@ def compile_each_query_once():
         return engine
 
     database.create_engine = create_sharing
+
+
+def stay_on_the_loop():
+    """Waking a thread costs more than most transactions. Real processes, and PostgreSQL, still use the thread."""
+    in_the_thread = database.Database._submit
+
+    async def submit(self, writing, work):
+        if not database.file_of(self.url):
+            return await in_the_thread(self, writing, work)
+        # Other tasks get their turn before and after, as they do while the thread works.
+        await asyncio.sleep(0)
+        result = self._transact(writing, work)
+        await asyncio.sleep(0)
+        return result
+
+    database.Database._submit = submit
