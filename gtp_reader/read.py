@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 from typing import Any, Protocol, TypeVar
 
 from gtp_reader.clock import Clock
@@ -13,6 +14,8 @@ from gtp_reader.protocol.report import Report, assess
 from gtp_reader.protocol.urls import IssueRef
 
 T = TypeVar("T")
+# Whether a fact is known to have changed since the cache last saw it.
+Outdated = Callable[[Read[Any]], bool]
 
 _MOST_RESTARTS = 2
 _BYTES_A_ROW = 200
@@ -29,15 +32,16 @@ class FactSource(Protocol):
 class _Reading:
     """The facts of one reading. A fact is settled once two reads, on either side of the last round's start, agree."""
 
-    def __init__(self, source: FactSource) -> None:
+    def __init__(self, source: FactSource, outdated: Outdated) -> None:
         self.source = source
+        self.outdated = outdated
         self.known: dict[Read[Any], object] = {}
         self.fetched: set[Read[Any]] = set()
         self.settled: set[Read[Any]] = set()
 
     def recall(self, reads: set[Read[Any]]) -> bool:
         before = len(self.known)
-        for read in reads:
+        for read in filterfalse(self.outdated, reads):
             with suppress(KeyError):
                 self.known[read] = self.source.recall(read)
         return len(self.known) > before
@@ -67,19 +71,26 @@ class _Reading:
         self.fetched = {read for read in self.fetched if read.in_snapshot}
 
 
-async def settle(source: FactSource, rule: Callable[[Facts], T]) -> T:
+async def settle(source: FactSource, rule: Callable[[Facts], T], outdated: Outdated | None = None) -> T:
     """Apply a pure rule to one consistent snapshot of GitHub.
 
     What the cache remembers is only a guess at the reads to come. When the guess is right, a single round of
     conditional requests is both the read and its confirmation.
+
+    With `outdated`, a second round is certain. What is new is then fetched first, and the guesses only at the end.
     """
-    reading, restarts, guessing = _Reading(source), 0, True
+    reading = _Reading(source, outdated or (lambda _: False))
+    restarts = 0
+    guessing = True
     while True:
         facts, results = Facts(reading.known), []
         with suppress(NotReadYetError):
             results.append(await run_by_size(reading.size, partial(rule, facts)))
         unknown = facts.wanted - reading.known.keys()
         if guessing and reading.recall(unknown):
+            continue
+        if guessing and outdated and unknown:
+            await reading.fetch(unknown)
             continue
         guessing = False
         snapshot = {read for read in facts.relied_on if read.in_snapshot and not reading.has_failed(read)}
@@ -101,6 +112,8 @@ def _is_hopeless(facts: Facts, reading: _Reading) -> bool:
     return any(failure.kind is not FailureKind.NOT_FOUND or failure.subject == "repository" for failure in failures)
 
 
-async def read_report(source: FactSource, ref: IssueRef, clock: Clock, *, thorough: bool = True) -> Report:
+async def read_report(
+    source: FactSource, ref: IssueRef, clock: Clock, *, thorough: bool = True, outdated: Outdated | None = None
+) -> Report:
     now = clock.now()
-    return await settle(source, lambda facts: assess(facts, ref, now, thorough=thorough))
+    return await settle(source, lambda facts: assess(facts, ref, now, thorough=thorough), outdated)

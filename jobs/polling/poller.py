@@ -15,6 +15,7 @@ from gtp_reader.github.pacing import Priority
 from gtp_reader.protocol.facts import OUTAGES, FailureKind
 from jobs.context import Context
 from jobs.polling import feed, repositories
+from jobs.polling.moves import Moves
 from jobs.polling.refresh import Refresher
 from jobs.running import Running, wait_for
 from jobs.store import outbox, refreshes, upkeep, watches
@@ -131,15 +132,15 @@ class Poller:
         if moved:
             progress.moved_at = now
         if name and (moved or has_due or repo.failure):
-            await self._read_due(repo.id, name)
+            await self._read_due(repo.id, name, Moves(moved))
 
-    async def _read_feed(self, repo: Repository, priority: Priority) -> tuple[str | None, bool]:
-        """The repository's name, unless it may not be shown, and whether anything in it moved."""
+    async def _read_feed(self, repo: Repository, priority: Priority) -> tuple[str | None, list[int]]:
+        """The repository's name, unless it may not be shown, and the numbers of what moved in it."""
         context = self._context
         is_in_doubt = bool(repo.failure) or not repo.is_allowed_by(context.guard)
         name = await self._confirmed_name(repo, priority) if is_in_doubt else repo.name
         if name is None:
-            return None, False
+            return None, []
         # A feed that shows a change must not go to the back of the line of feeds.
         follow_up = Priority.POLL if priority is Priority.FEED else priority
         before = feed.load_cursor(repo.feed_cursor)
@@ -152,7 +153,7 @@ class Poller:
                 and not is_in_doubt
                 and not await self._confirmed_name(repo, priority)
             ):
-                return None, False
+                return None, []
             raise
         cursor, moved = found or (None, [])
         # A rename changes the feed's rows without moving any, so every change is a reason to look.
@@ -160,26 +161,26 @@ class Poller:
             name = await self._confirmed_name(repo, follow_up)
         if name and (cursor or repo.failure):
             await context.database.write(_note_success, repo.id, cursor, moved, context.clock.now())
-        return name, bool(name and moved)
+        return name, [row.number for row in moved] if name else []
 
     async def _confirmed_name(self, repo: Repository, priority: Priority) -> str | None:
         current = await repositories.confirm(self._context, repo, priority)
         return current.name if current else None
 
-    async def _read_due(self, repo_id: int, name: str) -> None:
+    async def _read_due(self, repo_id: int, name: str, moves: Moves) -> None:
         """Pull requests first, since they wake tasks; a task that both wake is then read once."""
         context = self._context
         # One slow task must not keep the next poll from this repository's feed.
         patience = context.timing.period.total_seconds() / 4
         due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
         if pulls := [refresh for refresh in due if refresh.kind == RefreshKind.PULL]:
-            await wait_for([self._refresher.start(name, refresh) for refresh in pulls], patience)
+            await wait_for([self._refresher.start(name, refresh, moves=moves) for refresh in pulls], patience)
             due = await context.database.read(refreshes.due, repo_id, Priority.POLL, context.clock.now())
         # A known task is likelier to bring news than a new issue.
         issues = [
             refresh for kind in (RefreshKind.TASK, RefreshKind.CANDIDATE) for refresh in due if refresh.kind == kind
         ]
-        await wait_for([self._refresher.start(name, refresh) for refresh in issues], patience)
+        await wait_for([self._refresher.start(name, refresh, moves=moves) for refresh in issues], patience)
         if due and not self._refresher.running:
             await self._release_alerts()
 

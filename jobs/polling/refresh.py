@@ -20,6 +20,7 @@ from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.model.messages import MOST_SINGLE_ALERTS
 from jobs.polling import results
+from jobs.polling.moves import Moves
 from jobs.polling.next_refresh import probe_reads
 from jobs.polling.repositories import confirm_or_note
 from jobs.running import Running, wait_for
@@ -48,7 +49,13 @@ class Refresher:
         self._asked_at: dict[object, float] = {}
 
     def start(
-        self, repo: str, refresh: Refresh, priority: Priority = Priority.POLL, *, urgent: bool = False
+        self,
+        repo: str,
+        refresh: Refresh,
+        priority: Priority = Priority.POLL,
+        *,
+        urgent: bool = False,
+        moves: Moves | None = None,
     ) -> asyncio.Task[None] | None:
         """An urgent refresh runs beside any other of the same task, and its alerts wait for nothing."""
         if (
@@ -62,7 +69,7 @@ class Refresher:
         name = (refresh.task, urgent)
         if priority is Priority.POLL and not urgent and name not in self._asked_at:
             self.running.drop(name)  # a change must not wait for a read that has only a small share of the pace
-        task = self.running.start(name, partial(self._refresh, repo, refresh, priority, urgent))
+        task = self.running.start(name, partial(self._refresh, repo, refresh, priority, urgent, moves or Moves()))
         if task and priority is Priority.POLL:
             self._asked_at[name] = self._context.clock.monotonic()
             task.add_done_callback(lambda _: self._asked_at.pop(name, None))
@@ -78,7 +85,7 @@ class Refresher:
         now = self._context.clock.monotonic()
         return now - min(self._asked_at.values(), default=now)
 
-    async def _refresh(self, repo: str, refresh: Refresh, priority: Priority, urgent: bool) -> None:
+    async def _refresh(self, repo: str, refresh: Refresh, priority: Priority, urgent: bool, moves: Moves) -> None:
         context = self._context
         ref = IssueRef(repo, refresh.number)
         source = context.source(priority, ref).vouch_for(repo)
@@ -86,9 +93,9 @@ class Refresher:
             began = context.clock.now()
             try:
                 if refresh.kind == RefreshKind.PULL:
-                    await self._follow_pull(source, repo, refresh, began)
-                elif not await self._is_answered_cheaply(source, repo, refresh, began):
-                    report = await self._read(ref, refresh.repo_id, priority)
+                    await self._follow_pull(source, repo, refresh, began, moves)
+                elif not await self._is_answered_cheaply(source, repo, refresh, began, moves):
+                    report = await self._read(ref, refresh.repo_id, priority, moves)
                     await self._save(refresh, report, began, urgent)
             except StoreError:
                 raise
@@ -96,10 +103,11 @@ class Refresher:
                 log.exception("reading a task failed", repo_id=refresh.repo_id, number=refresh.number)
                 await self._save(refresh, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
 
-    async def _read(self, ref: IssueRef, repo_id: int, priority: Priority) -> Report:
+    async def _read(self, ref: IssueRef, repo_id: int, priority: Priority, moves: Moves) -> Report:
         context = self._context
         began = context.clock.monotonic()
-        report = await read_report(context.source(priority, ref), ref, context.clock, thorough=False)
+        outdated = moves.has_outdated if moves.numbers else None
+        report = await read_report(context.source(priority, ref), ref, context.clock, thorough=False, outdated=outdated)
         task = report.verdict.task
         failure = report.verdict.failure
         if task and task.asked_in == repo_id:
@@ -118,13 +126,17 @@ class Refresher:
         if not gathers:
             context.wake_sender()
 
-    async def _is_answered_cheaply(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> bool:
+    async def _is_answered_cheaply(
+        self, source: Source, repo: str, refresh: Refresh, began: datetime, moves: Moves
+    ) -> bool:
         if refresh.kind == RefreshKind.CANDIDATE:
-            return await self._has_no_records(source, repo, refresh, began)
+            return await self._has_no_records(source, repo, refresh, began, moves)
         return await self._is_still_waiting(source, repo, refresh, began)
 
-    async def _has_no_records(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> bool:
-        comments = await source.fetch(CommentsRead(repo.lower(), refresh.number))
+    async def _has_no_records(self, source: Source, repo: str, refresh: Refresh, began: datetime, moves: Moves) -> bool:
+        read = CommentsRead(repo.lower(), refresh.number)
+        comments = await source.fetch(read)
+        moves.read_since.add(read)
         if isinstance(comments, tuple) and any(has_marker(comment.body) for comment in comments):
             return False
         context, failure = self._context, comments if isinstance(comments, Failure) else None
@@ -146,14 +158,17 @@ class Refresher:
         await self._context.database.write(results.save_unchanged_probe, refresh.task, began, self._context.timing)
         return True
 
-    async def _follow_pull(self, source: Source, repo: str, refresh: Refresh, began: datetime) -> None:
+    async def _follow_pull(self, source: Source, repo: str, refresh: Refresh, began: datetime, moves: Moves) -> None:
         failure = None
         if refresh.task not in self._pull_branches:
-            pull = await source.fetch(PullRead(repo, refresh.number))
+            read = PullRead(repo, refresh.number)
+            pull = await source.fetch(read)
+            moves.read_since.add(read)
             if isinstance(pull, Pull):
                 self._pull_branches[refresh.task] = pull.head_ref
             elif isinstance(pull, Failure):
                 failure = pull
-        branch = self._pull_branches.get(refresh.task)
+        if branch := self._pull_branches.get(refresh.task):
+            moves.branches.add(branch)
         context = self._context
         await context.database.write(results.save_side_read, refresh.task, failure, began, context.timing, branch)

@@ -8,9 +8,11 @@ import gtp_reader
 from bot.demo.agent import Agent
 from gtp_reader.access import PUBLIC_ONLY, Guard
 from gtp_reader.github import source as source_module
+from gtp_reader.github.cache import Cache
 from gtp_reader.github.source import Source
+from gtp_reader.protocol.facts import CommentsRead, FilesRead, IssueRead, PullRead, Read
 from gtp_reader.read import read_report
-from tests.support.histories import play
+from tests.support.histories import ACTS, play
 from tests.support.reading import client_for
 from tests.support.stand_ins.github import GitHub
 
@@ -33,10 +35,10 @@ class Reader:
         finally:
             self._in_flight -= 1
 
-    async def verdict(self, ref=None):
+    async def verdict(self, ref=None, outdated=None):
         self.rounds = 0
         self.github.log.clear()
-        return (await read_report(self, ref or self.agent.ref, self.agent.world.clock)).verdict
+        return (await read_report(self, ref or self.agent.ref, self.agent.world.clock, outdated=outdated)).verdict
 
     def before(self, path, act, times=1):
         """Let something happen just before GitHub answers for that path."""
@@ -62,6 +64,33 @@ async def test_the_cache_is_only_a_guess():
     await reader.verdict()
     reader.agent.push()
     assert (await reader.verdict()).halt_reason == "stale_evidence"
+
+
+@pytest.mark.parametrize("hinted", [(), (IssueRead, CommentsRead), (PullRead, FilesRead), Read])
+@pytest.mark.parametrize(
+    ("acts", "state"),
+    [([], "in_progress"), (["stray"], "halt"), (["stop"], "stopped"), (["done", "merge"], "done")],
+)
+async def test_a_wrong_hint_of_what_is_outdated_changes_no_verdict(hinted, acts, state):
+    reader = Reader(play(CLAIMED[:3]))
+    await reader.verdict()
+    for act in acts:
+        ACTS[act](reader.agent)
+    assert (await reader.verdict(outdated=lambda read: isinstance(read, hinted))).state == state
+
+
+async def test_the_guard_holds_when_the_repository_is_read_last():
+    agent, cache = play(["contract"]), Cache()
+
+    def source():
+        return Source(client_for(GitHub(agent.world)), cache, guard=PUBLIC_ONLY)
+
+    await read_report(source(), agent.ref, agent.world.clock)
+    agent.repo.private = True
+    agent.stop()
+    report = await read_report(source(), agent.ref, agent.world.clock, outdated=lambda read: read.subject == "issue")
+    assert (report.verdict.task, report.verdict.failure.kind) == (None, "not_found")
+    assert len(source().recall(CommentsRead("acme/shop", agent.number))) == 1
 
 
 @pytest.mark.parametrize("path", ["/git/", "/pulls/2", "/files", "/check-runs"])

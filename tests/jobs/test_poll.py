@@ -38,6 +38,19 @@ async def test_only_the_task_that_moved_is_read(stage):
     assert f"/issues/{first.number}/" not in paths
 
 
+@pytest.mark.parametrize(
+    ("change", "comments", "files"),
+    [(lambda agent: agent.say("Progress"), 2, 1), (lambda agent: agent.push(), 1, 2)],
+    ids=["comment", "push"],
+)
+async def test_only_what_moved_is_read_twice(stage, change, comments, files):
+    agent = working(stage)
+    await watch(stage, "acme/shop")
+    change(agent)
+    paths = " ".join(path for _, path in await requests_of_a_poll(stage))
+    assert (paths.count("/comments"), paths.count("/files")) == (comments, files)
+
+
 @pytest.mark.parametrize(("conclusion", "state"), [("success", "done"), ("failure", "halt")])
 async def test_a_pending_check_is_polled_by_itself(stage, conclusion, state):
     agent = working(stage).done(None).merge()

@@ -1,0 +1,23 @@
+"""What a feed's rows say about the cache. It only orders a reading's requests, so a wrong hint changes no verdict."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from gtp_reader.protocol.facts import BranchPullsRead, BranchRead, CommentsRead, FilesRead, IssueRead, PullRead, Read
+
+
+class Moves:
+    """The issues and pull requests that one poll of a repository found to have moved."""
+
+    def __init__(self, numbers: Iterable[int] = ()) -> None:
+        self.numbers = set(numbers)
+        # Those of the pull requests, as they become known.
+        self.branches: set[str] = set()
+        self.read_since: set[Read[Any]] = set()
+
+    def has_outdated(self, read: Read[Any]) -> bool:
+        if read in self.read_since:
+            return False
+        if isinstance(read, IssueRead | CommentsRead | PullRead | FilesRead):
+            return read.number in self.numbers
+        return isinstance(read, BranchRead | BranchPullsRead) and read.branch in self.branches
