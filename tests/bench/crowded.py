@@ -58,6 +58,7 @@ class Scene:
 
     async def delays(self, hours):
         mark = len(self.stage.github.log)
+        began = self.clock.monotonic()
         first_records = asyncio.create_task(self.slowest(self.first_record, within=hours * HOUR))
         await self.clock.sleep(hours * HOUR)
         charged = self.stage.github.charged(mark)
@@ -68,6 +69,7 @@ class Scene:
             "alert": delays[math.ceil(0.95 * len(delays)) - 1],
             "slowest": delays[-1],
             "first_record": await first_records,
+            "unread": self.stage.github.longest_unread(began),
         }
 
     async def slowest(self, sample, within):

@@ -86,6 +86,7 @@ def delay_rows(found):
     yield "Change to alert, slowest, seconds", found["slowest"], None
     yield "Charged requests an hour", found["charged_an_hour"], 5000
     yield "First record in a quiet repository, slowest, minutes", found["first_record"] / 60, 15
+    yield "The longest that any repository went unread, minutes", found["unread"] / 60, None
 
 
 def crowded_rows():

@@ -7,6 +7,7 @@ import math
 import re
 import tempfile
 from bisect import bisect_right
+from collections import defaultdict
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
 
@@ -28,8 +29,11 @@ class SlowGitHub(GitHub):
         self.row_latency = 0.02
         self._in_flight = 0
         self._loads = []
+        self._feed_reads = defaultdict(list)
 
     async def handle_async_request(self, request):
+        if request.url.params.get("sort") == "updated":
+            self._feed_reads[request.url.path].append(self.world.clock.monotonic())
         self._count(+1)
         try:
             return await super().handle_async_request(request)
@@ -49,6 +53,12 @@ class SlowGitHub(GitHub):
         self.latency, self.row_latency, self.hourly_limit = usual
         self._loads.clear()
         self.log.clear()
+
+    def longest_unread(self, since):
+        """The longest that any repository's feed went unread, among the waits that began after `since`."""
+        now = self.world.clock.monotonic()
+        waits = (wait for reads in self._feed_reads.values() for wait in itertools.pairwise([*reads, now]))
+        return max(end - start for start, end in waits if start >= since)
 
     def load(self):
         """The most requests in flight, and the most response time that fell within any 60 seconds."""
