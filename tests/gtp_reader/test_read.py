@@ -90,7 +90,7 @@ async def test_the_guard_holds_when_the_repository_is_read_last():
     agent.stop()
     report = await read_report(source(), agent.ref, agent.world.clock, outdated=lambda read: read.subject == "issue")
     assert (report.verdict.task, report.verdict.failure.kind) == (None, "not_found")
-    assert len(source().recall(CommentsRead("acme/shop", agent.number))) == 1
+    assert not any(b"abandoned" in page.body for page in cache.pages.values())
 
 
 @pytest.mark.parametrize("path", ["/git/", "/pulls/2", "/files", "/check-runs"])
