@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from datetime import datetime
 
-from sqlalchemy import func
+from sqlalchemy import ColumnElement, and_, func
 from sqlmodel import Session, col, select
 
 from gtp_reader.access import Guard
-from jobs.store import channels, watches
+from jobs.store import channels
 from jobs.store.tables import WHOLE_REPOSITORY, OwnerWatch, Repository, Watch
 
 
@@ -37,15 +37,19 @@ def delete(session: Session, watch: OwnerWatch) -> None:
     session.delete(watch)
 
 
-def members(session: Session, watch: OwnerWatch) -> list[tuple[Watch, Repository]]:
+def _is_member_of(watch: OwnerWatch) -> ColumnElement[bool]:
+    return and_(
+        col(Watch.channel) == watch.channel,
+        col(Watch.number) == WHOLE_REPOSITORY,
+        col(Watch.owner_filters) != "[]",
+        func.lower(Repository.name).startswith(f"{watch.owner}/", autoescape=True),
+    )
+
+
+def members(session: Session, watch: OwnerWatch) -> Sequence[tuple[Watch, Repository]]:
     """The watches on repositories that stand for it."""
-    return [
-        (member, repo)
-        for member, repo in watches.of_channel(session, watch.channel)
-        if member.number == WHOLE_REPOSITORY
-        and member.owner_filters != "[]"
-        and repo.name.lower().startswith(f"{watch.owner}/")
-    ]
+    query = select(Watch, Repository).join(Repository).where(_is_member_of(watch))
+    return session.exec(query.order_by(col(Repository.name))).all()
 
 
 def is_scanning(session: Session, watch: OwnerWatch, guard: Guard) -> bool:
@@ -53,8 +57,7 @@ def is_scanning(session: Session, watch: OwnerWatch, guard: Guard) -> bool:
     query = (
         select(Repository.name, Repository.private)
         .join(Watch)
-        .where(Watch.channel == watch.channel, Watch.number == WHOLE_REPOSITORY, Watch.owner_filters != "[]")
-        .where(func.lower(Repository.name).startswith(f"{watch.owner}/", autoescape=True))
+        .where(_is_member_of(watch))
         .where(~col(Watch.had_first_look), col(Repository.failure).is_(None), ~col(Repository.is_refused))
     )
     return any(guard.allows(name, private=private) for name, private in session.exec(query).all())
