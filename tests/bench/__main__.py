@@ -10,11 +10,12 @@ from tests.bench.parts import PARTS, SIMULATED, rows_of
 
 
 def results(parts):
-    for part in parts:
-        if part not in SIMULATED:
-            yield part, rows_of(part)
-    simulated = [part for part in parts if part in SIMULATED]
-    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn")) as pool:
+    """Each part has a new process, since peak memory is never reset, and a child inherits its parent's."""
+    with ProcessPoolExecutor(mp_context=multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        for part in parts:
+            if part not in SIMULATED:
+                yield part, pool.submit(rows_of, part).result()
+        simulated = [part for part in parts if part in SIMULATED]
         yield from zip(simulated, pool.map(rows_of, simulated), strict=True)
 
 
