@@ -14,6 +14,8 @@ from tests.bench.release import released_gtp
 from tests.support.server import open_site, until
 
 RUNS = 9
+# The two `gtp` processes differ by less than one run's noise, so each is timed more often.
+LAUNCHES_A_RUN = 3
 DONE = re.compile('["`]done["`]')
 THREE_CHECKS_AND_A_FILE = CONDITIONS | dict.fromkeys(("lint", "types"), CONDITIONS["tests"])
 
@@ -36,8 +38,8 @@ async def measure():
             for run in range(RUNS):
                 agent = site.agent(f"acme/r{run}").contract(done_conditions=THREE_CHECKS_AND_A_FILE)
                 agent.start().open_pull().done().merge()
-                for name, command in programs.items():
-                    seconds, (_, output) = await timed(site.run("status", agent.url, command=command))
+                for name in ("archived", *("release", "command") * LAUNCHES_A_RUN):
+                    seconds, (_, output) = await timed(site.run("status", agent.url, command=programs[name]))
                     assert '"state": "done"' in output, output
                     samples[name].append(seconds)
                 for name in ("first", "repeat"):
