@@ -1,20 +1,23 @@
 """What checking a draft found."""
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from bot.views import card
 from bot.views.card import bold, tokens
 from bot.views.document import Document, Items, Line, join, paragraph
 from bot.views.wording import Words
 from gtp_reader.protocol.carrier import MARKER, Carrier, has_marker, near_miss
-from gtp_reader.protocol.drafting import CannotDraftError
 from gtp_reader.protocol.facts import Failure
-from gtp_reader.protocol.hazards import Hazard
 from gtp_reader.protocol.preflight import Preflight, Projection
 from gtp_reader.protocol.records import RecordError
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.vocabulary import State
 from jobs.model.card import WHOLE, Clipper, Note, make_card
+
+if TYPE_CHECKING:  # `gtp status` loads this module, and needs neither
+    from gtp_reader.protocol.drafting import CannotDraftError
+    from gtp_reader.protocol.hazards import Hazard
 
 CLIP = Clipper(most_items=30)
 
@@ -95,11 +98,11 @@ def preflight(words: Words, names: Sequence[str], bodies: Sequence[str], result:
     return [block for index, (name, body) in drafts for block in projection(words, name, body, result, index)]
 
 
-def obstacle_notes(error: CannotDraftError) -> list[Note]:
+def obstacle_notes(error: "CannotDraftError") -> list[Note]:
     return [CLIP.note(f"obstacle.{obstacle}", details) for obstacle, details in error.obstacles]
 
 
-def hazard_note(hazard: Hazard) -> Note:
+def hazard_note(hazard: "Hazard") -> Note:
     return CLIP.note(f"hazard.{hazard.risk}", hazard.details)
 
 
@@ -108,7 +111,7 @@ def unreadable(words: Words, failure: Failure) -> list[Line]:
     return [words.note(note), card.remedy(words, note)]
 
 
-def hazards(words: Words, heading: str, found: Sequence[Hazard]) -> Document:
+def hazards(words: Words, heading: str, found: Sequence["Hazard"]) -> Document:
     lines = [words.note(hazard_note(hazard)) for hazard in found]
     return [paragraph(bold(words(heading))), Items(lines)] if lines else []
 

@@ -13,7 +13,6 @@ An entry with `one` and `other` beneath it is chosen by the placeholder `count`.
 import itertools
 import re
 import shlex
-import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from datetime import timedelta
@@ -21,6 +20,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
+
+import tomli  # compiled, so twice as fast as tomllib; every command parses the wording as it starts
 
 from bot.views.document import Line, Span, join, plain
 from gtp_reader.protocol.urls import WEB
@@ -54,7 +55,7 @@ def catalogue(language: str) -> dict[str, str]:
 
     entries: dict[str, str] = {}
     for file in Path(__file__).with_name(language).glob("*.toml"):
-        entries.update(flatten(tomllib.loads(file.read_text("utf-8")), ""))
+        entries.update(flatten(tomli.loads(file.read_text("utf-8")), ""))
     return entries
 
 
