@@ -137,25 +137,30 @@ def _count(tally: Tally, entries: Sequence[Entry], halts: Sequence[Halt], period
     """Add one task. Return whether it finished or halted in the period."""
     has_halted = False
     for halt in halts:
-        began = halt.began
-        if halt.was_seen_to_begin and began.at in period:
-            has_halted = True
-            tally.causes[began.cause or ""] += 1
-        if halt.taken and halt.was_seen_to_begin and halt.taken.at in period:
-            tally.seconds_to_take.append(_seconds(began.at, halt.taken.at))
+        if halt.was_seen_to_begin:
+            began = halt.began
+            if began.at in period:
+                has_halted = True
+                tally.causes[began.cause or ""] += 1
+            if halt.taken and halt.taken.at in period:
+                tally.seconds_to_take.append(_seconds(began.at, halt.taken.at))
         cleared_at = halt.cleared_at
         if cleared_at and halt.halted_since and cleared_at in period:
             tally.seconds_to_clear.append(_seconds(halt.halted_since, cleared_at))
     tally.halted_tasks += has_halted
-    endings = [
-        entry for entry in entries if entry.state in FINISHED and entry.kind == EntryKind.CHANGED and entry.at in period
-    ]
-    if endings:
-        ending = endings[-1]
+    ending = _last_ending(entries, period)
+    if ending:
         tally.done += ending.state == State.DONE
         tally.stopped += ending.state == State.STOPPED
         tally.finished_without_halt += not halts or halts[0].began.at > ending.at
-    return has_halted or bool(endings)
+    return has_halted or bool(ending)
+
+
+def _last_ending(entries: Sequence[Entry], period: Period) -> Entry | None:
+    for entry in reversed(entries):
+        if entry.state in FINISHED and entry.kind == EntryKind.CHANGED and entry.at in period:
+            return entry
+    return None
 
 
 def _task_figures(repo: str, last: Entry, halts: Sequence[Halt], period: Period) -> TaskFigures:
@@ -170,7 +175,7 @@ def _task_figures(repo: str, last: Entry, halts: Sequence[Halt], period: Period)
 
 def _seconds(start: datetime, end: datetime) -> float:
     """Never negative, though a clock can be set back."""
-    return max((end - start).total_seconds(), 0)
+    return (end - start).total_seconds() if end > start else 0
 
 
 def queue_due_reports(session: Session, now: datetime) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from datetime import datetime, timedelta
+from itertools import chain
 from typing import Any, NamedTuple
 
 import sqlalchemy
@@ -15,6 +16,7 @@ from jobs.model.card import Card, Specifics
 from jobs.store.tables import EntryKind, JournalEntry
 
 KEEP = timedelta(days=400)
+_ROWS_A_FETCH = 200
 
 
 class Entry(NamedTuple):
@@ -55,7 +57,8 @@ def _entries(session: Session, *conditions: ColumnElement[bool]) -> Iterator[Ent
     order = (col(JournalEntry.repo_id), col(JournalEntry.number), col(JournalEntry.id))
     query = sqlalchemy.select(*columns.values()).where(*conditions).order_by(*order)
     session.flush()
-    return map(Entry._make, session.connection().execute(query).yield_per(1000))
+    batches = session.connection().execute(query).partitions(_ROWS_A_FETCH)
+    return map(Entry._make, chain.from_iterable(batches))
 
 
 def of_task(session: Session, repo_id: int, number: int) -> list[Entry]:
