@@ -60,9 +60,10 @@ async def test_without_slack_the_docs_receiver_hears_and_dead_relays_show_withou
     settings |= dead.settings("dead", "acme/shop") | chat.settings("acme/shop") | pagerduty.settings("acme/shop")
     site.environment |= variables(settings) | NO_SLACK
 
-    async def failing():
+    async def each_relay_was_tried():
         relays = (await server.health())["relays"]
-        return [name for name in relays if relays[name]["status"] == "failing"] == ["chat", "dead", "pager"]
+        failing = [name for name in relays if relays[name]["status"] == "failing"]
+        return failing == ["chat", "dead", "pager"] and relays["agent"]["waiting"] == 0
 
     try:
         server = await site.server().start()
@@ -70,11 +71,12 @@ async def test_without_slack_the_docs_receiver_hears_and_dead_relays_show_withou
         await until(lambda: first_looks(site) == 4)
         agent.push("stray.py")
         printed = await asyncio.wait_for(process.stdout.readuntil(b"stray.py"), 60)
+        # The receiver prints before it answers, so it must live until the server has that answer.
+        await until(each_relay_was_tried)
     finally:
         process.kill()
         await process.wait()
     assert agent.url in printed.decode()
-    await until(failing)
     status, doctor = await site.run("doctor")
     assert status == 1
     assert "The relay agent (a webhook) has no failed deliveries." in doctor
