@@ -3,8 +3,8 @@
 import email
 import email.policy
 import re
-import socket
 
+import ephemeral_port_reserve
 import pytest
 from aiosmtpd.controller import Controller
 from apprise import URLBase
@@ -28,9 +28,7 @@ def mailbox():
             self.append((envelope.rcpt_tos, email.message_from_bytes(envelope.content, policy=email.policy.default)))
             return "250 OK"
 
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = ephemeral_port_reserve.reserve()
     mailbox = Mailbox()
     mailbox.url = f"mailto://127.0.0.1:{port}?from=gtp@example.com&to=team@example.com"
     server = Controller(mailbox, hostname="127.0.0.1", port=port, server_hostname="localhost")

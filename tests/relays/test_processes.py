@@ -2,12 +2,12 @@
 
 import asyncio
 import re
-import socket
 import sys
 from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
+import ephemeral_port_reserve
 from sqlalchemy import NullPool, create_engine
 
 from jobs.store.database import parse_url
@@ -30,9 +30,7 @@ def variables(settings):
 async def start_the_docs_receiver(site):
     page = (Path(__file__).parents[2] / "docs/relays.md").read_text("utf-8")
     [program] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = str(probe.getsockname()[1])
+    port = str(ephemeral_port_reserve.reserve())
     process = await asyncio.create_subprocess_exec(
         sys.executable,
         "-uc",

@@ -5,7 +5,6 @@ import hashlib
 import hmac
 import json
 import os
-import socket
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 import aiohttp
+import ephemeral_port_reserve
 
 from bot.demo import slack_requests
 from bot.demo.agent import Agent
@@ -45,9 +45,8 @@ class Server:
         self.process = None
 
     async def launch(self):
-        with socket.socket() as probe:
-            probe.bind(("127.0.0.1", 0))
-            self.port = probe.getsockname()[1]
+        # A port that was merely free could go to another test while the process starts.
+        self.port = ephemeral_port_reserve.reserve()
         environment = {"PORT": str(self.port)} | self.environment
         self.process = await self.site.spawn(self.command, ["serve"], environment, Path(os.devnull), self.log)
         return self
