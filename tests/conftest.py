@@ -89,3 +89,6 @@ def gtp(world, monkeypatch):
 async def site(tmp_path, database_url):
     async with open_site(tmp_path, database_url) as site:
         yield site
+    # pytest shows these only if the test failed.
+    for log in sorted(tmp_path.glob("server-*.log")):
+        print(log.read_text("utf-8"))
