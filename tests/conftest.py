@@ -47,6 +47,14 @@ def _no_outside_settings(monkeypatch, tmp_path):
     structlog.configure(processors=[structlog.processors.KeyValueRenderer()])
 
 
+@pytest.fixture(autouse=True)
+def _show_server_logs(tmp_path):
+    yield
+    # pytest shows these only if the test failed.
+    for log in sorted(tmp_path.glob("server-*.log")):
+        print(log.read_text("utf-8"))
+
+
 @pytest.fixture
 def world():
     return World(FakeClock())
@@ -89,6 +97,3 @@ def gtp(world, monkeypatch):
 async def site(tmp_path, database_url):
     async with open_site(tmp_path, database_url) as site:
         yield site
-    # pytest shows these only if the test failed.
-    for log in sorted(tmp_path.glob("server-*.log")):
-        print(log.read_text("utf-8"))
