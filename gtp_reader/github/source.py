@@ -46,6 +46,8 @@ class Source:
         return self
 
     def recall(self, read: Read[Any]) -> object:
+        if read in self.answers and not isinstance(self.answers[read], facts.Failure):
+            return self.answers[read]  # the guard may still hold it back from the cache
         try:
             return self._value(read, self._pages.recall(self._endpoint(read)))
         except GitHubError:

@@ -32,7 +32,7 @@ def keep(session: Session, report: Report, card: Card, began: datetime, previous
         read_began=began,
         state=card.state,
         card=card,
-        branch=card.branch or (task.work_branch and task.work_branch[:600]),
+        branch=task.branch if task.history.start else task.work_branch,
         head_sha=head,
         active_at=max(activity),
         paths=tuple(file.path for file in report.files),

@@ -4,6 +4,8 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
 from enum import Enum, auto
 
+from jobs.store import sightings, watches
+from jobs.store.database import Session
 from jobs.store.tables import LastDelivery, Repository
 
 # A delivery that is lost is found within this many periods.
@@ -30,6 +32,13 @@ def webhooks_of(
     is_silent = all(abs(now - one.at) > PERIODS_TO_FIND_A_LOSS * period for one in last.values())
     silence = timedelta(0) if is_silent else _PERIODS_OF_SILENCE * period
     return {repo.id: _webhook_of(repo, last.get(repo.id), silence, now) for repo in repos}
+
+
+def is_led(session: Session, repo_id: int, period: timedelta, now: datetime) -> bool:
+    found = webhooks_of(
+        watches.repositories(session, [repo_id]), sightings.last_and_newest(session, repo_id), period, now
+    )
+    return found.get(repo_id) is Webhook.LEADS
 
 
 def _webhook_of(repo: Repository, last: LastDelivery | None, silence: timedelta, now: datetime) -> Webhook:

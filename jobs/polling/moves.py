@@ -21,10 +21,6 @@ class Moves:
         self.numbers: set[int] = set()
         # Those of the pull requests, as they become known.
         self.branches: set[str] = set()
-        self.read_since: set[Read[Any]] = set()
-
-    def has_outdated(self, read: Read[Any]) -> bool:
-        return read not in self.read_since and self.concerns(read)
 
     def concerns(self, read: Read[Any]) -> bool:
         if isinstance(read, IssueRead | CommentsRead | PullRead | FilesRead | ReviewsRead):

@@ -8,19 +8,23 @@ from gtp_reader.protocol.facts import OUTAGES
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.vocabulary import Step
 from jobs.model.backoff import backoff
-from jobs.model.probes import HeadProbe, NamedProbe, Probe, Said, fingerprint_of
+from jobs.model.probes import HeadList, HeadProbe, NamedProbe, Probe, Said, fingerprint_of, load_probe
 from jobs.model.timing import Timing, phase_of
+from jobs.polling.deliveries import PERIODS_TO_FIND_A_LOSS
 from jobs.store.tables import Refresh
 
 # How long GitHub's replicas may disagree after a change.
 SETTLING = timedelta(seconds=20)
+# A commit that has no check run by then is taken to get none, and likewise for statuses.
+CHECKS_MAY_COME_FOR = timedelta(minutes=4)
 # A failure is taken to be lasting only after this many.
 TRIES = 3
 _LONGEST_BACKOFF = timedelta(minutes=15)
 _LONGEST_OUTAGE_BACKOFF = timedelta(minutes=2)
-_PERIODS_WHILE_SETTLED = 6
+# Between the probes from which no news is expected. The most leaves time to read what a lost delivery was about.
+_PERIODS_TO_BE_SURE = 6
+_MOST_PERIODS_TO_BE_SURE = PERIODS_TO_FIND_A_LOSS - 2
 _EXPECTED_WITHIN = timedelta(hours=1)
-_CHECKS_MAY_COME_FOR = timedelta(minutes=5)
 _HANG_ON_CHECKS = (Step.WAIT_CHECKS, Step.FIX_CHECKS, Step.REVIEW, Step.POST_DONE, Step.MERGE, Step.DECIDE)
 
 
@@ -77,18 +81,20 @@ def while_settling(refresh: Refresh, began: datetime, timing: Timing) -> Plan | 
     return Plan(due_at, moved_at=moved_at)
 
 
-def probe_priority(probe: Probe, since: datetime | None, began: datetime) -> Priority:
+def probe_priority(probe: Probe, age: timedelta) -> Priority:
     """Only what is likely to change soon may stand in line with the tasks that have moved."""
     is_for_a_branch = isinstance(probe, NamedProbe) and probe.said is Said.MISSING
-    is_fresh = began - (since or began) < _EXPECTED_WITHIN
-    return Priority.POLL if probe.is_awaited and is_fresh and not is_for_a_branch else Priority.BACKGROUND
+    is_soon = probe.is_awaited and age < _EXPECTED_WITHIN and not is_for_a_branch
+    return Priority.POLL if is_soon else Priority.BACKGROUND
 
 
-def next_probe_at(probe: Probe, since: datetime | None, began: datetime, timing: Timing) -> datetime:
+def probe_delay(probe: Probe, age: timedelta, timing: Timing, *, is_led: bool = False) -> timedelta:
+    """The longer a probe has said the same, the less often it is asked."""
+    to_be_sure = min(max(age / 2, _PERIODS_TO_BE_SURE * timing.period), _MOST_PERIODS_TO_BE_SURE * timing.period)
     if not probe.is_awaited:
-        return began + _PERIODS_WHILE_SETTLED * timing.period
-    # A check that has run for days, or failed long ago, is asked about less and less often.
-    return began + max(timing.next_poll, (began - (since or began)) / 100)
+        return to_be_sure
+    # Where a webhook leads, it brings the change that is awaited.
+    return max(to_be_sure if is_led else timing.next_poll, age / 100)
 
 
 def _until_the_turn_is_back(refresh: Refresh, report: Report, began: datetime, timing: Timing) -> Plan:
@@ -103,12 +109,13 @@ def _while_probing(refresh: Refresh, report: Report, began: datetime, timing: Ti
     probe = _head_probe(report, began) or _named_probe(report)
     if probe is None:
         return None
-    since = refresh.probing_since if refresh.probe == str(probe) else began
+    is_same = refresh.probe is not None and load_probe(refresh.probe, probe.reads[0].repo) == probe
+    since = (refresh.probing_since if is_same else None) or began
     sweep = _sweep_turn(refresh, began, timing)
     until = report.turn.until if report.turn else None
     return Plan(
-        due_at=min(next_probe_at(probe, began, began, timing), until or sweep),
-        priority=probe_priority(probe, since, began),
+        due_at=min(began + probe_delay(probe, timedelta(0), timing), until or sweep),
+        priority=probe_priority(probe, began - since),
         probe=probe,
         probing_since=since,
         full_read_at=min(sweep, until or sweep),
@@ -119,19 +126,22 @@ def _head_probe(report: Report, now: datetime) -> HeadProbe | None:
     turn = report.turn
     if not (turn and turn.pull and turn.step in _HANG_ON_CHECKS):
         return None
-    if not turn.checks and now - turn.pull.updated_at > _CHECKS_MAY_COME_FOR:
+    if not turn.checks and now - turn.pull.updated_at > CHECKS_MAY_COME_FOR:
         return None  # nothing runs here, and the sweep finds the exception
     repo = turn.pull.ref.repo
     if not {read.url for read in report.awaited} <= {check.run_url for check in turn.checks}:
         return None  # a newer run hides the cited one
     is_awaited = (turn.step is Step.WAIT_CHECKS and bool(turn.checks)) or bool(report.awaited)
-    return HeadProbe(repo, turn.pull.head_sha, fingerprint_of(turn.checks), not report.statuses_refused, is_awaited)
+    lists = {HeadList.RUNS} if report.statuses_refused else set(HeadList)
+    return HeadProbe(repo, turn.pull.head_sha, fingerprint_of(turn.checks), is_awaited, frozenset(lists))
 
 
 def _named_probe(report: Report) -> NamedProbe | None:
     """The verdict can hang on a check when the turn does not, as in a halt or during a question."""
+    verdict = report.verdict
     if report.awaited:
-        return NamedProbe(report.awaited, Said.MISSING if report.verdict.failure else Said.NOT_PASSED)
+        said = Said.MISSING if verdict.failure else Said.FAILED if verdict.problem else Said.RUNNING
+        return NamedProbe(report.awaited, said)
     return NamedProbe(report.passed_checks, Said.PASSED) if report.passed_checks else None
 
 

@@ -1,7 +1,7 @@
 """Find the task of a pull request that has moved. A feed names no branch, and most pull requests are no task's."""
 
 import asyncio
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from cachetools import LRUCache
@@ -14,6 +14,7 @@ from gtp_reader.protocol.facts import BranchPullsRead, NoStateError, PullRead, R
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.read import fetch_for
 from jobs.context import Context
+from jobs.polling.leads import Lead
 from jobs.polling.next_refresh import SETTLING
 from jobs.store import refreshes, sightings, watches
 from jobs.store.database import Session
@@ -26,18 +27,6 @@ _REMEMBERED_BRANCHES = 5000
 _MOST_PAGES = 100
 # The search goes back this much further, which spares another for a pull request that is a little older.
 _MARGIN = timedelta(days=7)
-
-
-@dataclass
-class Lead:
-    """Where a pull request leads."""
-
-    # Those of it and of other pull requests, as far as they were learnt.
-    branches: dict[int, str] = field(default_factory=dict)
-    # Issues that have never been read, whose Start names its branch.
-    issues: set[int] = field(default_factory=set)
-    # Tasks that have a pull request already seldom get another, and are asked only at a second look.
-    needs_second_look: bool = False
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 import asyncio
 from datetime import datetime, timedelta
 from functools import partial
+from typing import Any
 
 import structlog
+from cachetools import LRUCache
 
 from gtp_reader.github.pacing import Priority
 from gtp_reader.github.source import Source
-from gtp_reader.protocol.carrier import has_marker
-from gtp_reader.protocol.claim import is_running
-from gtp_reader.protocol.facts import CheckRun, CommentsRead, Failure, FailureKind, NoStateError
+from gtp_reader.protocol.facts import Failure, FailureKind, NoStateError, Read
 from gtp_reader.protocol.report import Report
 from gtp_reader.protocol.urls import IssueRef
 from gtp_reader.protocol.verdict import no_state
@@ -18,22 +18,23 @@ from gtp_reader.read import read_report
 from jobs.alerts.transitions import Observation
 from jobs.context import Context
 from jobs.model.messages import MOST_SINGLE_ALERTS
-from jobs.model.probes import NamedProbe, Said, load_probe
-from jobs.polling import results
+from jobs.polling import candidates, leads, probing, results, second_looks
 from jobs.polling.moves import Moves
-from jobs.polling.pulls import Lead, PullFollower
+from jobs.polling.pulls import PullFollower
 from jobs.polling.repositories import confirm_or_note
-from jobs.polling.second_looks import FirstLook, FirstLooks
+from jobs.polling.second_looks import FirstRead
 from jobs.running import Running, wait_for
 from jobs.store import watches
 from jobs.store.database import StoreError
-from jobs.store.tables import Refresh, RefreshKind
+from jobs.store.tables import Refresh, RefreshKind, TaskId
 from jobs.turnstile import Turnstiles
 
 log = structlog.get_logger()
 
 # While many tasks are being read, alerts wait this long at most for the rest, so that a flood becomes one summary.
 _GATHER = timedelta(seconds=5)
+# Any other task's second look is a full read.
+_FIRST_READS_KEPT = 200
 _COSTLY = (FailureKind.NETWORK, FailureKind.PROXY_FAILED, FailureKind.SERVER_ERROR, FailureKind.TOO_COSTLY)
 
 
@@ -43,9 +44,8 @@ class Refresher:
         self.running = Running()
         # One task of a repository at a time, so that an endpoint that hangs is met once and not by all together.
         self._turnstiles = Turnstiles(patience=5, most=4)
-        self._first_looks = FirstLooks()
+        self._first_reads: LRUCache[TaskId, FirstRead | None] = LRUCache(_FIRST_READS_KEPT)
         self._pulls = PullFollower(context)
-        self._probed: dict[tuple[int, int], list[CheckRun]] = {}
         # When each read of a task that has moved was asked for, until it ends.
         self._asked_at: dict[object, float] = {}
 
@@ -59,10 +59,12 @@ class Refresher:
         moves: Moves | None = None,
     ) -> asyncio.Task[None] | None:
         """An urgent refresh runs beside any other of the same task, and its alerts wait for nothing."""
+        if (refresh.task, True) in self.running:
+            return None
         is_costly = refresh.failure in _COSTLY
         if priority is Priority.POLL and is_costly and self._context.can_spend(repo, Priority.BACKGROUND):
             priority = Priority.BACKGROUND  # it must not hold up the repository's sound tasks
-        elif priority is Priority.POLL and refresh.is_recheck:
+        elif priority is Priority.POLL and refresh.is_recheck and not urgent:
             priority = Priority.RECHECK
         name = (refresh.task, urgent)
         # A change must not wait for a read that has only a small share of the pace, and holds the issue's places.
@@ -93,19 +95,23 @@ class Refresher:
             try:
                 if refresh.kind == RefreshKind.PULL:
                     return await self._follow_pull(repo, refresh, priority, began, moves)
-                first_look = self._first_looks.take(refresh.task)
+                first = self._first_reads.pop(refresh.task, None)
+                is_recheck = refresh.is_recheck and not urgent
+                # These few reads leave the repository out, so their source is told that it may be shown.
+                vouched = context.source(priority, ref).vouch_for(repo)
                 if refresh.kind == RefreshKind.CANDIDATE:
-                    is_answered = await self._has_no_record(source, repo, refresh, began, moves)
-                elif first_look and refresh.is_recheck:
-                    is_answered = await self._has_settled(first_look, repo, refresh, priority, began)
+                    is_answered = await candidates.has_no_record(context, source, repo, refresh, began)
+                elif first and is_recheck:
+                    is_answered = await second_looks.has_settled(context, vouched, first, refresh.task, began)
                 else:
-                    is_answered = await self._is_still_waiting(repo, refresh, priority, began)
-                if not is_answered:
-                    report = await self._read(source, ref, refresh.repo_id, priority, moves)
-                    # After two moves in a row, the second look is a full one.
-                    is_single_move = first_look is None and refresh.moved_at is not None and not refresh.is_recheck
-                    if await self._save(refresh, report, began, urgent) and is_single_move:
-                        self._first_looks.keep(refresh.task, report, source, moves)
+                    is_answered = await probing.is_unchanged(context, vouched, repo, refresh, began)
+                if is_answered:
+                    return None
+                report = await self._read(source, ref, refresh.repo_id, priority, moves)
+                # After two moves in a row, the second look is a full one.
+                is_single_move = first is None and refresh.moved_at is not None and not refresh.is_recheck
+                if await self._save(refresh, report, began, urgent) and is_single_move:
+                    self._first_reads[refresh.task] = second_looks.first_read(report, source, moves)
             except StoreError:
                 raise
             except Exception:  # a fault of ours must still end in "unreadable", which people are told about
@@ -115,7 +121,11 @@ class Refresher:
     async def _read(self, source: Source, ref: IssueRef, repo_id: int, priority: Priority, moves: Moves) -> Report:
         context = self._context
         began = context.clock.monotonic()
-        outdated = moves.has_outdated if moves.numbers else None
+
+        def has_moved(read: Read[Any]) -> bool:
+            return moves.concerns(read) and read not in source.answers
+
+        outdated = has_moved if moves.numbers else None
         report = await read_report(source, ref, context.clock, thorough=False, outdated=outdated)
         task = report.verdict.task
         failure = report.verdict.failure
@@ -136,55 +146,13 @@ class Refresher:
             context.wake_sender()
         return stands
 
-    async def _has_settled(
-        self, look: FirstLook, repo: str, refresh: Refresh, priority: Priority, began: datetime
-    ) -> bool:
-        context = self._context
-        if not await look.still_holds(context.source(priority, IssueRef(repo, refresh.number)).vouch_for(repo)):
-            return False
-        await context.database.write(results.save_second_look, refresh.task, look.report, began, context.timing)
-        return True
-
-    async def _has_no_record(self, source: Source, repo: str, refresh: Refresh, began: datetime, moves: Moves) -> bool:
-        read = CommentsRead(repo.lower(), refresh.number)
-        comments = await source.fetch(read)
-        moves.read_since.add(read)
-        found = comments if isinstance(comments, tuple) else ()
-        if any(has_marker(comment.body) for comment in found):
-            return False
-        # The repository may have turned private, so only comments of which no text is kept are cached.
-        if not any(comment.remark for comment in found):
-            source.vouch_for(repo)
-        context = self._context
-        result = comments if isinstance(comments, Failure) else len(found)
-        await context.database.write(results.save_candidate, refresh.task, result, began, context.timing)
-        return True
-
-    async def _is_still_waiting(self, repo: str, refresh: Refresh, priority: Priority, began: datetime) -> bool:
-        before = self._probed.pop(refresh.task, None)
-        if not (refresh.probe and refresh.full_read_at and began < refresh.full_read_at):
-            return False
-        probe = load_probe(refresh.probe, repo)
-        source = self._context.source(priority, IssueRef(repo, refresh.number)).vouch_for(repo)
-        answers = await asyncio.gather(*map(source.fetch, probe.reads))
-        if not probe.holds(answers, began):
-            return False
-        if isinstance(probe, NamedProbe) and probe.said is Said.NOT_PASSED:
-            # It may have gone from running to failed, or back.
-            checks = self._probed[refresh.task] = [answer for answer in answers if isinstance(answer, CheckRun)]
-            if not (checks == before if before else all(map(is_running, checks))):
-                return False
-        context = self._context
-        await context.database.write(results.save_unchanged_probe, refresh.task, probe, began, context.timing)
-        return True
-
     async def _follow_pull(
         self, repo: str, refresh: Refresh, priority: Priority, began: datetime, moves: Moves
     ) -> None:
-        lead: Lead | Failure
+        lead: leads.Lead | Failure
         try:
             lead = await self._pulls.follow(repo, refresh, priority)
             moves.branches |= set(lead.branches.values())
         except NoStateError as error:
             lead = error.failure
-        await self._context.database.write(results.save_lead, refresh.task, lead, began, self._context.timing)
+        await self._context.database.write(leads.save, refresh.task, lead, began, self._context.timing)

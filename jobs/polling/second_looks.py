@@ -3,38 +3,41 @@
 import asyncio
 from collections.abc import Mapping
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Any
-
-from cachetools import LRUCache
 
 from gtp_reader.github.source import Source
 from gtp_reader.protocol.facts import Read
 from gtp_reader.protocol.report import Report
+from jobs.context import Context
+from jobs.model.timing import Timing
+from jobs.polling import attempts, next_refresh
 from jobs.polling.moves import Moves
-
-TaskId = tuple[int, int]
-
-# Any other task is read in full.
-_REMEMBERED = 200
+from jobs.store import refreshes
+from jobs.store.database import Session
+from jobs.store.tables import TaskId
 
 
 @dataclass(frozen=True)
-class FirstLook:
+class FirstRead:
     report: Report
     # What it was told about the things that had moved.
     answers: Mapping[Read[Any], object]
 
-    async def still_holds(self, source: Source) -> bool:
-        return list(self.answers.values()) == await asyncio.gather(*map(source.fetch, self.answers))
+
+def first_read(report: Report, source: Source, moves: Moves) -> FirstRead | None:
+    answers = {read: answer for read, answer in source.answers.items() if moves.concerns(read)}
+    return FirstRead(report, answers) if answers else None
 
 
-class FirstLooks:
-    def __init__(self) -> None:
-        self._looks: LRUCache[TaskId, FirstLook] = LRUCache(_REMEMBERED)
+async def has_settled(context: Context, source: Source, first: FirstRead, task: TaskId, began: datetime) -> bool:
+    if list(first.answers.values()) != await asyncio.gather(*map(source.fetch, first.answers)):
+        return False
+    await context.database.write(_save, task, first.report, began, context.timing)
+    return True
 
-    def take(self, task: TaskId) -> FirstLook | None:
-        return self._looks.pop(task, None)
 
-    def keep(self, task: TaskId, report: Report, source: Source, moves: Moves) -> None:
-        if answers := {read: answer for read, answer in source.answers.items() if moves.concerns(read)}:
-            self._looks[task] = FirstLook(report, answers)
+def _save(session: Session, asked: TaskId, report: Report, began: datetime, timing: Timing) -> None:
+    refresh = refreshes.get(session, *asked)
+    if refresh and refresh.is_recheck:
+        attempts.follow(session, refresh, next_refresh.after_verdict(refresh, report, began, timing, again=False))

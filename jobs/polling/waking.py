@@ -8,7 +8,7 @@ from jobs.polling.moves import Moves
 from jobs.polling.next_refresh import SETTLING
 from jobs.store import refreshes, sightings, watches
 from jobs.store.database import Session
-from jobs.store.tables import Refresh, RefreshKind
+from jobs.store.tables import Refresh, RefreshKind, Sighting
 
 
 def from_feed(
@@ -17,9 +17,7 @@ def from_feed(
     moves = Moves()
     for row in rows:
         sighting = sightings.get(session, repo_id, row.number)
-        # A comment's delivery may count the comments without that one.
-        before_its_comment = row.model_copy(update={"comments": row.comments - 1})
-        if sighting and sighting.fingerprint in (row.fingerprint, before_its_comment.fingerprint):
+        if sighting and _was_delivered(row, sighting):
             continue
         # A change that replicas have had ample time to agree on is read only once.
         is_dated = last_read is not None and last_read <= row.updated_at
@@ -29,6 +27,13 @@ def from_feed(
         if sighting and sighting.branch:
             moves.branches.add(sighting.branch)
     return moves
+
+
+def _was_delivered(row: IssueRow, sighting: Sighting) -> bool:
+    one_short = row.model_copy(update={"comments": row.comments - 1})
+    if sighting.may_count_short and sighting.fingerprint == one_short.fingerprint:
+        return True
+    return sighting.fingerprint == row.fingerprint
 
 
 def wake(session: Session, repo_id: int, row: IssueRow, now: datetime, *, may_be_task: bool) -> list[Refresh]:

@@ -13,7 +13,7 @@ from jobs.polling.refresh import Refresher
 from jobs.running import Running
 from jobs.store import refreshes, sightings, watches
 from jobs.store.database import Session
-from jobs.store.tables import Refresh, RefreshKind
+from jobs.store.tables import Refresh, RefreshKind, TaskId
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Hints:
         self.running = Running()
         # In the order of their coming.
         self._pending: dict[Hint, None] = {}
-        self._to_read: dict[tuple[int, int], tuple[Refresh, Moves]] = {}
+        self._to_read: dict[TaskId, tuple[Refresh, Moves]] = {}
 
     def take(self, hint: Hint) -> None:
         self._context.github.pacer.keep_room_for_deliveries()
@@ -53,7 +53,7 @@ class Hints:
                 self._to_read[refresh.task] = refresh, _with_hints(moves, hints, refresh.repo_id)
                 self.running.start(refresh.task, partial(self._read, name, refresh.task))
 
-    async def _read(self, name: str, task: tuple[int, int]) -> None:
+    async def _read(self, name: str, task: TaskId) -> None:
         """However many hints come during a read, one more read follows it."""
         while wanted := self._to_read.pop(task, None):
             await self._refresher.refresh_now(name, *wanted)
@@ -98,8 +98,9 @@ def _account_for(session: Session, hint: Hint, row: IssueRow, now: datetime) -> 
         row = row.model_copy(update={"comments": sighting.comments or 0})
     has_missed_a_comment = sighting.comments is not None and row.comments > sighting.comments + 1
     sighting.fingerprint = row.fingerprint
+    sighting.may_count_short = hint.has_marker is not None
     sighting.comments = row.comments
     if hint.branch is not None:
-        sighting.branch = hint.branch[:600]
+        sighting.branch = hint.branch
     may_be_task = row.comments > 0 if hint.has_marker is None else hint.has_marker or has_missed_a_comment
     return waking.wake(session, hint.repo_id, row, now, may_be_task=may_be_task)

@@ -79,6 +79,8 @@ def _write_told(told: Mapping[tuple[int, int], str]) -> str:
     return json.dumps({f"{repo_id}#{number}": why for (repo_id, number), why in told.items()})
 
 
+# An index holds only so much. What is compared with such a column is cut in the same way.
+BRANCH = _column(str, lambda name: name and name[:600])
 KEY = _column(TaskKey, str)
 TEXTS = _column(lambda text: tuple(json.loads(text)), json.dumps)
 IDS = _column(lambda text: frozenset(map(int, text.split())), lambda ids: _numbers(sorted(ids)))

@@ -44,6 +44,12 @@ def last_deliveries(session: Session) -> dict[int, LastDelivery]:
     return {last.repo_id: last for last in session.exec(select(LastDelivery))}
 
 
+def last_and_newest(session: Session, repo_id: int) -> dict[int, LastDelivery]:
+    """Of `last_deliveries`, this repository's and the newest of all."""
+    newest = session.exec(select(LastDelivery).order_by(col(LastDelivery.at).desc()).limit(1)).first()
+    return {last.repo_id: last for last in (newest, session.get(LastDelivery, repo_id)) if last}
+
+
 def prune(session: Session, now: datetime) -> None:
     same_branch = col(LastVerdict.branch) == col(Sighting.branch)
     # Nothing else would lead the merge of a stopped task's pull request to it.

@@ -243,6 +243,10 @@ class RefreshKind(StrEnum):
     PULL = auto()
 
 
+# A repository's id, and a number in it.
+TaskId = tuple[int, int]
+
+
 class Refresh(SQLModel, table=True):
     """When an issue is to be read next. A finished task has no row until something wakes it."""
 
@@ -269,7 +273,7 @@ class Refresh(SQLModel, table=True):
     failures: int = 0
 
     @property
-    def task(self) -> tuple[int, int]:
+    def task(self) -> TaskId:
         return self.repo_id, self.number
 
     @property
@@ -398,7 +402,7 @@ class LastVerdict(SQLModel, table=True):
     read_began: datetime
     state: str
     card: Card | None = Field(nullable=False, sa_type=columns.CARD)
-    branch: str | None = None
+    branch: str | None = Field(default=None, sa_type=columns.BRANCH)
     head_sha: str | None = None
     active_at: datetime
     # What its open pull request changes.
@@ -415,10 +419,12 @@ class Sighting(SQLModel, table=True):
     at: datetime
     # As its last delivery showed it.
     fingerprint: str | None = None
+    # That delivery was a comment's, which may count the comments without that one.
+    may_count_short: bool = False
     # As a delivery or the feed last counted them.
     comments: int | None = None
     # A pull request's.
-    branch: str | None = None
+    branch: str | None = Field(default=None, sa_type=columns.BRANCH)
     opened_at: datetime | None = None
 
 

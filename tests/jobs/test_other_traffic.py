@@ -1,5 +1,7 @@
 """What is no task costs next to nothing, and a webhook leads only while it can be relied on."""
 
+from datetime import timedelta
+
 import pytest
 
 from jobs.polling.deliveries import PERIODS_TO_FIND_A_LOSS
@@ -165,6 +167,65 @@ async def test_a_delivery_that_does_not_count_its_own_comment(hooked, stage):
         await hooked.deliveries.post(event, payload)
     await hooked.deliver()
     assert stage.slack.states(newcomer.url) == ["halt"]
+
+
+async def test_a_lost_record_from_the_second_in_which_its_issue_was_opened_is_found(hooked, stage):
+    newcomer = stage.agent()
+    await hooked.deliver()
+    newcomer.last_acted -= timedelta(seconds=1)
+    newcomer.contract(scope="not a list")
+    assert newcomer.issue.updated_at == newcomer.issue.created_at
+    hooked.deliveries.take(REPO)
+    await hooked.chat(PERIODS_TO_FIND_A_LOSS)
+    assert stage.slack.states(newcomer.url) == ["halt"]
+
+
+async def test_a_running_check_is_left_to_its_delivery_and_found_without_it(hooked, stage):
+    hooked.agent.push().done()
+    [check] = hooked.agent.checks
+    check.status, check.conclusion = "in_progress", None
+    await hooked.deliver()
+    await hooked.chat(3)
+    mark = len(stage.github.log)
+    await hooked.chat(12)
+    assert sum("/check-runs" in path for _, path in stage.github.log[mark:]) <= 2
+    hooked.agent.finish_checks("failure")
+    hooked.deliveries.take(REPO)
+    await hooked.chat(PERIODS_TO_FIND_A_LOSS)
+    assert stage.slack.states(hooked.agent.url) == ["halt"]
+
+
+async def test_a_check_that_fails_just_after_a_change_is_announced_at_once(hooked, stage):
+    hooked.agent.push().done()
+    await hooked.deliver()
+    stage.clock.advance(seconds=5)
+    [check] = hooked.agent.checks
+    check.conclusion = "failure"
+    await hooked.deliver()
+    assert stage.slack.states(hooked.agent.url) == ["halt"]
+
+
+async def test_a_poll_does_not_read_what_a_delivery_is_having_read(hooked, stage):
+    hooked.agent.stop()
+    stage.github.latency = 0.05
+    mark = len(stage.github.log)
+    await hooked.deliveries.send()
+    await stage.services.steps.hints.running.join("queueing")
+    await stage.services.steps.poll()
+    await hooked.deliver()
+    assert stage.slack.states(hooked.agent.url) == ["stopped"]
+    assert sum(path.endswith(f"/issues/{hooked.agent.number}") for path in hooked.requests_since(mark)) == 2
+
+
+async def test_a_push_to_a_very_long_branch_name_wakes_its_task(hooked, stage):
+    agent = stage.agent()
+    agent.branch = "agent/" + "/".join(["long-name"] * 70)
+    agent.contract().start().open_pull()
+    await hooked.deliver()
+    await hooked.chat(2)
+    agent.push("stray.py")
+    await hooked.deliver()
+    assert stage.slack.states(agent.url) == ["halt"]
 
 
 async def test_a_stopped_tasks_pull_request_is_still_known_days_later(stage):
