@@ -56,7 +56,7 @@ class Context:
 
     def can_spend(self, repo: str, priority: Priority) -> bool:
         """Whether to begin work that can wait."""
-        return self.github.auth.budget(repo).allows(priority, self.clock.now().timestamp()) and not self.is_ahead(repo)
+        return self.github.auth.budget(repo).may_begin(priority, self.clock.now().timestamp())
 
     def is_ahead(self, repo: str) -> bool:
         return self.github.auth.budget(repo).is_ahead(self.clock.now().timestamp())

@@ -2,8 +2,9 @@
 
 import asyncio
 import math
+from collections import deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gtp_reader.clock import Clock
 from gtp_reader.github.pacing import Priority
@@ -25,6 +26,12 @@ _RATIONED = (Priority.POLL, Priority.FEED, Priority.RECHECK, Priority.QUIET)
 _UNPLANNED = 0.04
 _MOST_SAVED = 0.1
 _RATIONED_FOR = 900
+# These begin only with what following changes will leave, if that goes on at its recent rate.
+_LEFTOVER = (Priority.BACKGROUND, Priority.SPARE)
+# The rate is taken over this many seconds, at least and at most.
+_SHORTEST_SAMPLE, _LONGEST_SAMPLE = 240, 900
+# The share of each hour's limit that they may spend in any case, so that they never stop for good.
+_HEAD_START = 0.02
 # An issue may spend this many charged requests at once, and regains as many in an hour.
 ISSUE_ALLOWANCE = 150
 _AT_ONCE_FOR_AN_ISSUE = 12
@@ -43,6 +50,8 @@ class Budget:
     _credit: float = math.inf
     _counted_at: float = 0.0
     _overdrawn_at: float = -math.inf
+    # When following changes was lately charged.
+    _charges: deque[float] = field(default_factory=deque)
 
     def note(self, headers: Mapping[str, str]) -> None:
         try:
@@ -78,11 +87,21 @@ class Budget:
     def allows(self, priority: Priority, now: float) -> bool:
         return not self.is_blocked(now) and self.share_left(now) >= _RESERVE[priority]
 
+    def may_begin(self, priority: Priority, now: float) -> bool:
+        """For work that can wait. Once begun, it goes on as far as `allows` lets it."""
+        if priority in _LEFTOVER and self.limit:
+            needed = self._rate(now) * (self.resets_at - now) / self.limit + _RESERVE[Priority.QUIET]
+            if self.share_left(now) < min(needed, 1 - _HEAD_START):
+                return False
+        return self.allows(priority, now) and not self.is_ahead(now)
+
     def count(self, priority: Priority, now: float) -> None:
         """For a request that was charged."""
         if priority in _RATIONED:
             self._credit = self._credit_at(now) - 1
             self._counted_at = now
+            self._forget_old_charges(now)
+            self._charges.append(now)
             if self._credit < 0:
                 self._overdrawn_at = now
 
@@ -92,6 +111,14 @@ class Budget:
 
     def is_rationed(self, now: float) -> bool:
         return self.is_ahead(now) or 0 <= now - self._overdrawn_at < _RATIONED_FOR
+
+    def _rate(self, now: float) -> float:
+        self._forget_old_charges(now)
+        return len(self._charges) / max(now - self._charges[0], _SHORTEST_SAMPLE) if self._charges else 0
+
+    def _forget_old_charges(self, now: float) -> None:
+        while self._charges and not 0 <= now - self._charges[0] < _LONGEST_SAMPLE:
+            self._charges.popleft()
 
     def _credit_at(self, now: float) -> float:
         """It grows as fast as what is left may be spent, and only a little of it can be saved."""

@@ -220,3 +220,38 @@ def test_too_much_is_slowed_evenly_to_the_end_of_the_hour():
     spent, budget = spent_by_minute(80)
     assert all(320 <= sum(spent[first : first + 5]) <= 480 for first in range(10, 60, 5))
     assert budget.is_rationed(3590)
+
+
+def sweep_beside(a_round):
+    """What the sweep and a round of feeds each half minute spend in an hour. The sweep takes whatever it may."""
+    budget = Budget(5000, 5000, resets_at=3600)
+    spent = Counter()
+    for now in range(0, 3600, 30):
+        wanted = [Priority.FEED] * a_round + [Priority.BACKGROUND] * 12
+        for priority in (priority for priority in wanted if budget.may_begin(priority, now)):
+            budget.remaining -= 1
+            budget.count(priority, now)
+            spent[priority] += 1
+    return spent
+
+
+def test_the_sweep_does_not_spend_what_following_changes_will_need():
+    spent = sweep_beside(37)
+    assert spent[Priority.FEED] == 37 * 120
+    assert 0 < spent[Priority.BACKGROUND] < 200
+
+
+def test_the_sweep_is_not_held_back_while_the_limit_can_last():
+    assert sweep_beside(15) == {Priority.FEED: 15 * 120, Priority.BACKGROUND: 12 * 120}
+
+
+def test_the_sweep_gets_a_little_of_each_hour_however_much_changes():
+    budget = Budget(5000, 5000, resets_at=3600)
+    for now in range(3000, 3600):
+        budget.count(Priority.POLL, now)
+        budget.count(Priority.POLL, now)
+    budget.note({"x-ratelimit-limit": "5000", "x-ratelimit-remaining": "4950", "x-ratelimit-reset": "7200"})
+    assert budget.may_begin(Priority.BACKGROUND, 3610)
+    budget.remaining = 4850
+    assert not budget.may_begin(Priority.BACKGROUND, 3610)
+    assert budget.allows(Priority.BACKGROUND, 3610)
