@@ -56,19 +56,17 @@ _USUAL_PACE = 600
 # At the usual pace, this keeps summed response time under 74 s a minute.
 _SECONDS_A_POINT = 0.123
 # How much of a minute's points may be in use: at a steady pace, while a priority spends what it has saved,
-# and for a change that a webhook has delivered.
+# and while room is left for what is likely to come.
 _STEADY = 0.89
 _WITH_SAVINGS = 0.915
-_WHEN_DELIVERED = 0.97
-# For a while after a command or a delivery, work that can wait borrows less, since more are likely to follow.
-_BESIDE_COMMANDS = 0.80
-_BESIDE_DELIVERIES = 0.70
+_LEAVING_ROOM = 0.80
+# For so many seconds after a command or a delivery, work that can wait leaves room, since more are likely to follow.
 _MORE_FOLLOW_FOR = 120
 _MOST_IN_FLIGHT = 20
 _KEPT_FOR_COMMANDS = 8
 # A full page of a list takes less than this.
 SLOW_SECONDS = 3
-# A repository pays for a slower reply by resting, so that the others keep their pace.
+# A repository pays for a slower reply by resting, so that the others keep most of their pace.
 _REST_PER_SLOW_SECOND = 10
 _CHECK_EVERY = 0.03
 
@@ -137,8 +135,7 @@ class Pacer:
             for priority, share in _SHARES.items()
         }
         self._refilled_at = clock.monotonic()
-        self._commanded_at = float("-inf")
-        self._delivered_at = float("-inf")
+        self._leaves_room_until = float("-inf")
         self._in_flight: list[_Request] = []
         # When each request of the last minute ended, and its cost.
         self._ledger: deque[tuple[float, float]] = deque()
@@ -148,8 +145,8 @@ class Pacer:
         self._rests: dict[tuple[str, bool], _Rest] = {}
         self._timer: asyncio.Task[None] | None = None
 
-    def keep_room_for_deliveries(self) -> None:
-        self._delivered_at = self._clock.monotonic()
+    def leave_room(self) -> None:
+        self._leaves_room_until = self._clock.monotonic() + _MORE_FOLLOW_FOR
 
     @asynccontextmanager
     async def slot(self, priority: Priority, repo: str) -> AsyncIterator[None]:
@@ -196,7 +193,7 @@ class Pacer:
         ready = [request for priority in busy if (request := self._first_in_line(priority, now))]
         for request in sorted(ready, key=lambda request: request.priority is not Priority.COMMAND):
             lane = self._lanes[request.priority]
-            if lane.share.level > 0 and self._fits(request, self._ceiling(request.priority), now):
+            if lane.share.level > 0 and self._fits(request, self._own_ceiling(request.priority, now), now):
                 return request, (lane.share, self._common)
             if request.priority is Priority.POLL and now - lane.waiting_since < _RIGHT_OF_WAY:
                 break
@@ -205,19 +202,20 @@ class Pacer:
         return None
 
     def _may_borrow(self, request: _Request, now: float) -> bool:
-        has_deliveries = now - self._delivered_at < _MORE_FOLLOW_FOR
         if advance := _ADVANCES.get(request.priority):
-            part = _WHEN_DELIVERED if has_deliveries and request.priority is Priority.POLL else _WITH_SAVINGS
-            return self._common.level > -advance and self._fits(request, self._per_minute * part, now)
-        part = _BESIDE_COMMANDS if now - self._commanded_at < _MORE_FOLLOW_FOR else _STEADY
-        if has_deliveries:
-            part = _BESIDE_DELIVERIES
-        return self._common.level > 0 and self._fits(request, self._per_minute * part, now)
+            return self._common.level > -advance and self._fits(request, self._ceiling(_WITH_SAVINGS, now), now)
+        part = _LEAVING_ROOM if now < self._leaves_room_until else _STEADY
+        return self._common.level > 0 and self._fits(request, self._ceiling(part, now), now)
 
-    def _ceiling(self, priority: Priority) -> float:
+    def _own_ceiling(self, priority: Priority, now: float) -> float:
         if priority is Priority.COMMAND:
             return max(self._per_minute, _BURSTS[priority])
-        return self._per_minute * _WITH_SAVINGS
+        return self._ceiling(_WITH_SAVINGS, now)
+
+    def _ceiling(self, part: float, now: float) -> float:
+        """A resting repository's next try may be as slow, and commands must still fit beside it."""
+        is_any_resting = any(now < rest.until for rest in self._rests.values())
+        return self._per_minute * (_LEAVING_ROOM if is_any_resting else part)
 
     def _has_place(self, priority: Priority) -> bool:
         kept = 0 if priority is Priority.COMMAND else _KEPT_FOR_COMMANDS
@@ -251,7 +249,7 @@ class Pacer:
         if request.repo in lane.waiting:
             lane.waiting[request.repo] = lane.waiting.pop(request.repo)
         if request.priority is Priority.COMMAND:
-            self._commanded_at = now
+            self.leave_room()
         request.began = now
         request.estimate = lane.usual_cost
         request.buckets = buckets

@@ -39,7 +39,7 @@ class Hints:
         self._to_read: dict[TaskId, tuple[Refresh, Moves]] = {}
 
     def take(self, hint: Hint) -> None:
-        self._context.github.pacer.keep_room_for_deliveries()
+        self._context.github.pacer.leave_room()
         self._pending[hint] = None
         self.running.start("queueing", self._queue_reads)
 

@@ -93,6 +93,21 @@ async def test_a_repository_that_keeps_hanging_leaves_a_busy_minute_under_the_li
 
 
 @simulated
+async def test_a_command_does_not_wait_while_a_repository_hangs_again_among_busy_polls():
+    traffic = Traffic()
+    crowd = asyncio.create_task(traffic.press(400, *[(Priority.POLL,), (Priority.FEED,), (Priority.QUIET,)] * 4))
+    await traffic.clock.sleep(100)
+    hanging = asyncio.create_task(traffic.press(300, (Priority.COMMAND, "acme/slow", 10)))
+    await traffic.clock.sleep(70)
+    for _ in range(15):
+        began = traffic.clock.monotonic()
+        await asyncio.gather(*(traffic.request(Priority.COMMAND) for _ in range(8)))
+        assert traffic.clock.monotonic() - began < 1
+        await traffic.clock.sleep(13)
+    await asyncio.gather(crowd, hanging)
+
+
+@simulated
 async def test_repositories_take_turns():
     traffic = Traffic()
     await traffic.press(120, *[(Priority.SCAN, "acme/large")] * 50, *[(Priority.SCAN, "acme/small")] * 3)
