@@ -146,7 +146,9 @@ def _named_probe(report: Report) -> NamedProbe | None:
 
 
 def _sweep_turn(refresh: Refresh, after: datetime, timing: Timing) -> datetime:
-    """Each task has its own fixed moment in the sweep, which spreads the cost evenly."""
+    """A read that a change led to stands in for the sweep's. Other tasks have fixed moments, which spread the cost."""
+    if refresh.moved_at or refresh.probe:
+        return after + timing.sweep
     length = timing.sweep.total_seconds()
     phase = phase_of(f"{refresh.repo_id}#{refresh.number}", length)
     return datetime.fromtimestamp(((after.timestamp() - phase) // length + 1) * length + phase, UTC)

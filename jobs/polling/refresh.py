@@ -96,16 +96,10 @@ class Refresher:
                 if refresh.kind == RefreshKind.PULL:
                     return await self._follow_pull(repo, refresh, priority, began, moves)
                 first = self._first_reads.pop(refresh.task, None)
-                is_recheck = refresh.is_recheck and not urgent
-                # These few reads leave the repository out, so their source is told that it may be shown.
-                vouched = context.source(priority, ref).vouch_for(repo)
                 if refresh.kind == RefreshKind.CANDIDATE:
-                    is_answered = await candidates.has_no_record(context, source, repo, refresh, began)
-                elif first and is_recheck:
-                    is_answered = await second_looks.has_settled(context, vouched, first, refresh.task, began)
-                else:
-                    is_answered = await probing.is_unchanged(context, vouched, repo, refresh, began)
-                if is_answered:
+                    if await candidates.has_no_record(context, source, repo, refresh, began):
+                        return None
+                elif await self._is_unchanged(ref, refresh, priority, None if urgent else first, began):
                     return None
                 report = await self._read(source, ref, refresh.repo_id, priority, moves)
                 # After two moves in a row, the second look is a full one.
@@ -117,6 +111,16 @@ class Refresher:
             except Exception:  # a fault of ours must still end in "unreadable", which people are told about
                 log.exception("reading a task failed", repo_id=refresh.repo_id, number=refresh.number)
                 await self._save(refresh, Report(no_state(ref, Failure(FailureKind.BAD_REPLY, ref.url))), began, urgent)
+
+    async def _is_unchanged(
+        self, ref: IssueRef, refresh: Refresh, priority: Priority, first: FirstRead | None, began: datetime
+    ) -> bool:
+        context = self._context
+        # These few reads leave the repository out, so their source is told that it may be shown.
+        source = context.source(priority, ref).vouch_for(ref.repo)
+        if first and refresh.is_recheck:
+            return await second_looks.has_settled(context, source, first, refresh.task, began)
+        return await probing.is_unchanged(context, source, ref.repo, refresh, began)
 
     async def _read(self, source: Source, ref: IssueRef, repo_id: int, priority: Priority, moves: Moves) -> Report:
         context = self._context

@@ -143,6 +143,23 @@ async def test_the_sweep_finds_what_no_feed_shows_and_skips_finished_tasks(stage
     assert stage.slack.states(finished.url) == ["halt"]
 
 
+async def test_a_read_that_a_change_led_to_stands_in_for_the_sweeps(stage):
+    agents = [stage.agent().contract().start() for _ in range(4)]
+    await watch(stage, "acme/shop")
+    for agent in agents:
+        agent.say("Progress")
+    await stage.poll(4)
+    mark = len(stage.github.log)
+
+    def reads():
+        return sum(bool(re.search(r"/issues/\d+$", path)) for _, path in stage.github.log[mark:])
+
+    await stage.wait(hours=5)
+    assert reads() == 0
+    await stage.wait(hours=1)
+    assert reads() == 4
+
+
 async def test_a_merge_after_a_stop_wakes_the_finished_task(stage):
     agent = working(stage).stop()
     await watch(stage, "acme/shop")
