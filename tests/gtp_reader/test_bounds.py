@@ -96,7 +96,7 @@ async def test_large_records_that_decide_nothing_are_not_parsed_again(world):
     assert verdict.halt_reason == "conflicting_records"
     assert ["record" in vars(comment) for comment in verdict.task.comments] == [False] * 3
     with pytest.raises(KeyError):
-        reader.source.recall(CommentsRead("acme/shop", agent.number))
+        Source(client_for(reader.github), reader.cache).recall(CommentsRead("acme/shop", agent.number))
 
 
 def with_thirty_conditions(world):

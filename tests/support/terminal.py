@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import signal
 from contextlib import contextmanager
 
 import pexpect
@@ -45,11 +46,22 @@ class Terminal:
         return await asyncio.to_thread(self._child.wait)
 
 
+def _heed_ctrl_c():
+    """A shell's background job ignores it, and so would its children."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 @contextmanager
 def terminal(site, *arguments, command=GTP, **settings):
     environment = site.environment | {"TERM": "dumb"} | settings
     program, *rest = command
     with pexpect.spawn(
-        program, [*rest, *arguments], env=environment, cwd=site.folder, encoding="utf-8", timeout=60
+        program,
+        [*rest, *arguments],
+        env=environment,
+        cwd=site.folder,
+        encoding="utf-8",
+        timeout=60,
+        preexec_fn=_heed_ctrl_c,
     ) as child:
         yield Terminal(child)
