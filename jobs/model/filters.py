@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 from gtp_reader.protocol.urls import WEB
 from jobs.model.card import Card, Data
@@ -78,8 +78,9 @@ class Term:
     def holds_for(self, card: Card | Facets) -> bool:
         if self.kind == "path":
             return any(_overlap(entry, self.value) for entry in card.scope)
-        names = {"label": card.labels, "author": (card.author or "",), "assignee": card.assignees}[self.kind]
-        return _comparable(self.value) in map(_comparable, names)
+        if self.kind == "author":
+            return _is_among(self.value, (card.author or "",))
+        return _is_among(self.value, card.labels if self.kind == "label" else card.assignees)
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,17 @@ class Filter:
 
     def matches(self, card: Card | Facets) -> bool:
         """Any term of a kind will do, every kind must hold, and no exclusion may."""
-        holding = [term for term in self.terms if term.holds_for(card)]
-        wanted = {term.kind for term in self.terms if not term.excludes}
-        return not any(term.excludes for term in holding) and wanted == {term.kind for term in holding}
+        holding = set()
+        for term in self.terms:
+            if term.holds_for(card):
+                if term.excludes:
+                    return False
+                holding.add(term.kind)
+        return holding == self._wanted_kinds
+
+    @cached_property
+    def _wanted_kinds(self) -> set[str]:
+        return {term.kind for term in self.terms if not term.excludes}
 
 
 def narrowing(filters: Iterable[str]) -> tuple[str, ...]:
@@ -138,6 +147,11 @@ def _folded(name: str) -> str:
 
 
 @lru_cache(maxsize=4096)
+def _is_among(name: str, names: tuple[str, ...]) -> bool:
+    return _comparable(name) in map(_comparable, names)
+
+
+@lru_cache(maxsize=4096)
 def _comparable(name: str) -> str:
     """Slack sends an emoji as its code, and a label may hold either."""
     text = _EMOJI_CODE.sub(lambda code: _emoji_by_name().get(code[1], code[0]), _folded(name))
@@ -155,6 +169,7 @@ def _emoji_by_name() -> dict[str, str]:
 
 def _overlap(scope_entry: str, path: str) -> bool:
     """Whether one holds the other. A path without its closing slash may still be a folder."""
-    entry, wanted = (f"{name.rstrip('/')}/" for name in (scope_entry, path))
+    entry = f"{scope_entry.rstrip('/')}/"
+    wanted = f"{path.rstrip('/')}/"
     holds_it = scope_entry == "." or (scope_entry.endswith("/") and wanted.startswith(entry))
     return holds_it or path == "." or entry.startswith(wanted)

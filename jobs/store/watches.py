@@ -213,7 +213,9 @@ def forget_unwatched(session: Session, repo_id: int) -> None:
         if not (is_needed or any(is_covered(channel, refresh.number) for channel in channels_here)):
             session.delete(refresh)
     session.flush()
-    known = exists().where(refreshes.same_task(Memory, LastVerdict))
-    session.exec(delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id, ~known))
-    if not channels_here:
+    verdicts = delete(LastVerdict).where(col(LastVerdict.repo_id) == repo_id)
+    if channels_here:
+        session.exec(verdicts.where(~exists().where(refreshes.same_task(Memory, LastVerdict))))
+    else:
+        session.exec(verdicts)
         session.exec(delete(Repository).where(col(Repository.id) == repo_id))
